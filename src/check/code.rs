@@ -1,0 +1,91 @@
+//! What a task's notebook or script does with widgets and task values, following `%run`.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::{HashMap, HashSet};
+
+use super::Check;
+use crate::language::notebook;
+use crate::language::python::Usage;
+use crate::model::Task;
+use crate::syntax::{FileId, SourceFile, Span};
+
+/// Modules that neither declare widgets nor set task values. Any other import may be the user's own code.
+const HARMLESS_IMPORTS: &str = "__future__ abc argparse ast base64 calendar collections concurrent contextlib copy csv \
+    dataclasses datetime decimal enum functools glob hashlib io itertools json logging math operator os pathlib pprint \
+    random re shutil string sys tempfile textwrap time traceback typing urllib uuid warnings zipfile zoneinfo \
+    boto3 databricks dateutil delta dlt matplotlib mlflow numpy pandas pyarrow pyspark pytz requests scipy sklearn yaml";
+
+#[derive(Default)]
+pub struct CodeCache(Mutex<HashMap<PathBuf, Option<Arc<Code>>>>);
+
+pub(super) struct Code {
+    pub file: FileId,
+    pub usage: Usage,
+    pub runs: Vec<Run>,
+    /// Whether the lists in `usage` are all that the file declares and sets.
+    pub is_fully_known: bool,
+}
+
+/// A `%run` cell.
+pub(super) struct Run {
+    pub typed: String,
+    pub line: usize,
+    /// `None` for a path in the workspace, which cannot be checked.
+    pub target: Option<Result<PathBuf, PathBuf>>,
+}
+
+impl Check<'_> {
+    /// The task's own file, then each that it reaches through `%run`.
+    pub(super) fn code_of(&self, task: &Task) -> Vec<Arc<Code>> {
+        let path = task.body.and_then(|body| body.value.get("notebook_path").or(body.value.get("python_file")));
+        let mut found: Vec<Arc<Code>> = path.and_then(|path| self.code_at(self.resolved.local_path(path)?)).into_iter().collect();
+        let mut seen = HashSet::default();
+        let mut next = 0;
+        while let Some(code) = found.get(next).cloned() {
+            let targets = code.runs.iter().filter_map(|run| run.target.as_ref()?.as_ref().ok());
+            found.extend(targets.filter(|path| seen.insert(path.to_path_buf())).filter_map(|path| self.code_at(path)));
+            next += 1;
+        }
+        found
+    }
+
+    pub(super) fn line_in(&self, code: &Code, line: usize) -> Span {
+        let Some(file) = self.context.sources.get(code.file) else { return Span::NONE };
+        let range = file.line_range(line);
+        Span::new(code.file, range.end - file.text[range.clone()].trim_start().len()..range.end)
+    }
+
+    fn code_at(&self, path: &Path) -> Option<Arc<Code>> {
+        let cache = || self.code.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = cache().get(path).cloned();
+        known.unwrap_or_else(|| {
+            let code = self.context.source(path).map(|(id, file)| Arc::new(self.read_code(id, file)));
+            cache().entry(path.into()).or_insert(code).clone()
+        })
+    }
+
+    fn read_code(&self, id: FileId, file: &SourceFile) -> Code {
+        let cells = notebook::cells(&file.path, &file.text).unwrap_or_default();
+        let (mut usage, mut runs) = (Usage::default(), Vec::new());
+        // A file with no code yet is a placeholder, and an `.ipynb` may have widgets saved in it.
+        let mut is_fully_known = !cells.is_empty() && !file.text.contains("\"currentValue\"");
+        for cell in &cells {
+            match (cell.magic.as_str(), notebook::run_directive(&cell.source).filter(|_| cell.magic == "run")) {
+                ("python", _) => usage.read(&cell.source, cell.line),
+                ("run", Some((typed, widgets))) => {
+                    let target = notebook::run_target(&file.path, &typed, |path| self.context.files.is_file(path));
+                    is_fully_known &= matches!(target, Some(Ok(_)));
+                    usage.widgets_declared.extend(widgets.into_iter().map(|(name, _)| name));
+                    runs.push(Run { typed, line: cell.line, target });
+                }
+                ("sql", _) => is_fully_known &= !cell.source.to_uppercase().contains("WIDGET"),
+                (magic, _) => is_fully_known &= matches!(magic, "md" | "pip" | "sh" | "fs" | "restart_python"),
+            }
+        }
+        is_fully_known &= !usage.is_dynamic && !usage.is_unparsed;
+        is_fully_known &= usage.imports.iter().all(|name| HARMLESS_IMPORTS.split_whitespace().any(|it| it == name));
+        Code { file: id, usage, runs, is_fully_known }
+    }
+}

@@ -1,0 +1,49 @@
+//! Applies the levels in `bundle.toml` and the `# bundle: ignore[code]` comments.
+
+use super::catalogue;
+use crate::config::Context;
+use crate::config::settings::{BAD_SETTINGS, Level, Settings};
+use crate::syntax::{Diagnostic, Severity, Sources, Span, did_you_mean};
+
+/// After one of these, part of the bundle was never read, so passing would mean nothing.
+const ALWAYS_ON: [&str; 5] = ["yaml-syntax", "unreadable-file", "limit-exceeded", "bad-settings", "bad-target"];
+
+pub fn check_names(context: &Context, settings: &Settings) {
+    for code in settings.rules.keys() {
+        let place = settings.file.map_or(Span::NONE, |file| Span::new(file, code.span()));
+        let code = code.get_ref().as_str();
+        if catalogue::find(code).is_none() {
+            let help = did_you_mean(code, catalogue::RULES.iter().map(|rule| rule.code));
+            context.add(BAD_SETTINGS.at(place, format!("there is no rule `{code}`")).maybe_help(help));
+        } else if ALWAYS_ON.contains(&code) {
+            context.add(BAD_SETTINGS.at(place, format!("the level of `{code}` cannot be changed")));
+        }
+    }
+}
+
+pub fn apply(diagnostics: &mut Vec<Diagnostic>, settings: &Settings, sources: &Sources) {
+    diagnostics.retain_mut(|diagnostic| {
+        let code = diagnostic.rule.code;
+        match settings.rules.iter().find(|(name, _)| name.get_ref() == code).map(|(_, level)| level) {
+            _ if ALWAYS_ON.contains(&code) => return true,
+            Some(Level::Off) => return false,
+            Some(Level::Warning) => diagnostic.severity = Severity::Warning,
+            Some(Level::Error) => diagnostic.severity = Severity::Error,
+            None => {}
+        }
+        !is_ignored(sources, diagnostic.primary.span, code)
+    });
+}
+
+/// The comment stands at the end of the line, or alone on the line above.
+fn is_ignored(sources: &Sources, span: Span, code: &str) -> bool {
+    let Some(file) = sources.get(span.file) else { return false };
+    let number = file.position(span.start).line;
+    let line = |number: usize| &file.text[file.line_range(number)];
+    let above = (number > 1).then(|| line(number - 1)).filter(|line| line.trim_start().starts_with('#'));
+    [Some(line(number)), above].into_iter().flatten().any(|line| {
+        let listed = line.rsplit_once("bundle:").filter(|(before, _)| before.trim_end().ends_with('#'));
+        let listed = listed.and_then(|(_, rest)| rest.trim_start().strip_prefix("ignore[")?.split_once(']'));
+        listed.is_some_and(|(codes, _)| codes.split(',').any(|it| it.trim() == code))
+    })
+}

@@ -1,0 +1,20 @@
+use crate::check::Check;
+use crate::model::{Job, Task};
+use crate::syntax::rule;
+
+rule! {
+    /// A dbt task has a command that does not start with `dbt`, or a `catalog` with no `warehouse_id`.
+    BAD_DBT_TASK: Error = "bad-dbt-task"
+}
+
+pub(super) fn check(check: &Check, _: &Job, task: &Task) {
+    let Some(dbt) = task.as_kind("dbt_task") else { return };
+    for command in dbt.items_at("commands") {
+        if command.known_str().is_some_and(|text| !text.trim_start().starts_with("dbt") && !text.starts_with("{{")) {
+            check.add(BAD_DBT_TASK.at(command, "a dbt command must start with `dbt`"));
+        }
+    }
+    if let Some(catalog) = dbt.entry("catalog").filter(|_| !dbt.has("warehouse_id")) {
+        check.add(BAD_DBT_TASK.at(catalog, "`catalog` needs `warehouse_id`").help("with your own profile, set the catalog there"));
+    }
+}

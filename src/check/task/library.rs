@@ -1,0 +1,32 @@
+use crate::check::Check;
+use crate::model::{Job, Task};
+use crate::syntax::rule;
+
+rule! {
+    /// A task lists the same library twice.
+    ///
+    /// A target's `libraries` are added to those at the top level, and do not replace them.
+    DUPLICATE_LIBRARY: Warning = "duplicate-library"
+}
+
+rule! {
+    /// A serverless task has `libraries`, which Databricks refuses.
+    ///
+    /// List them under the `dependencies` of the task's environment.
+    SERVERLESS_LIBRARY: Error = "serverless-library"
+}
+
+pub(super) fn check(check: &Check, _: &Job, task: &Task) {
+    let Some(entry) = task.node.entry("libraries") else { return };
+    let libraries = entry.value.items();
+    for (at, library) in libraries.iter().enumerate().filter(|(_, it)| !it.children().any(|it| it.is_invalid())) {
+        if let Some(first) = libraries[..at].iter().find(|it| it.same_value(library)) {
+            let problem = DUPLICATE_LIBRARY.at(library, format!("task `{}` already has this library", task.key));
+            check.add(problem.related(first.span, "first listed here").help("remove one"));
+        }
+    }
+    if let Some(environment) = task.node.entry("environment_key").filter(|_| !libraries.is_empty()) {
+        let problem = SERVERLESS_LIBRARY.at(entry, "a serverless task cannot have `libraries`").related(environment.key_span, "serverless");
+        check.add(problem.help("move them to the environment's `spec.dependencies`"));
+    }
+}

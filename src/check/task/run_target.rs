@@ -1,0 +1,26 @@
+use crate::check::Check;
+use crate::model::{Job, Task};
+use crate::config::files::relative;
+use crate::syntax::{did_you_mean, rule};
+
+rule! {
+    /// A notebook that a task runs has a `%run` of a notebook that does not exist.
+    ///
+    /// The path is relative to the notebook that holds the `%run`, and its extension is optional.
+    MISSING_RUN_TARGET: Error = "missing-run-target"
+}
+
+pub(super) fn check(check: &Check, _: &Job, task: &Task) {
+    for code in task.as_kind("notebook_task").map(|_| check.code_of(task)).unwrap_or_default() {
+        for run in &code.runs {
+            let Some(Err(path)) = &run.target else { continue };
+            let siblings = check.context.files.list(path.parent().unwrap_or(path));
+            let stems = siblings.iter().filter_map(|name| Some(name.rsplit_once('.')?.0));
+            let help = did_you_mean(&path.file_name().unwrap_or_default().to_string_lossy(), stems);
+            let message = format!("`%run {}` names `{}`, which does not exist", run.typed, relative(path, check.context.root));
+            // Outside the uploaded folder, the workspace may hold what the repository does not.
+            let is_certain = path.starts_with(&check.resolved.sync_root);
+            check.add(MISSING_RUN_TARGET.at(check.line_in(&code, run.line), message).maybe_help(help).error_if(is_certain));
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The command line: arguments in, text out. The work is done by the layers below.
+
+mod diagnostics;
+mod explain;
+mod global;
+mod style;
+mod validate;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use global::Global;
+
+/// Compile, check, plan and run Databricks bundles, offline.
+#[derive(Parser)]
+#[command(name = "bundle", version, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check a bundle, with no credentials and no network
+    Validate(validate::Args),
+    /// Show a rule's page, or where a configuration value came from
+    Explain(explain::Args),
+    //COMMANDS
+}
+
+/// Whether the command found what it hoped for: no errors, or a run that succeeded.
+type Verdict = anyhow::Result<bool>;
+
+/// Wrong usage, or nothing to work on.
+#[derive(Debug)]
+struct Usage(String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+fn usage(message: impl Into<String>) -> anyhow::Error {
+    Usage(message.into()).into()
+}
+
+/// Buffered, and with colour only where it is wanted.
+fn stdout() -> impl Write {
+    let colour = anstream::AutoStream::choice(&io::stdout());
+    anstream::AutoStream::new(Box::new(io::BufWriter::with_capacity(1 << 16, io::stdout())) as Box<dyn Write>, colour)
+}
+
+/// A line for stderr. Losing one to a closed pipe must not stop a run.
+fn note(line: impl std::fmt::Display) {
+    anstream::stderr().write_all(format!("{line}\n").as_bytes()).ok();
+}
+
+fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from)?;
+    writeln!(out)?;
+    Ok(out.flush()?)
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, global } = Cli::parse();
+    let verdict = match command {
+        Command::Validate(args) => validate::run(&global, &args),
+        Command::Explain(args) => explain::run(&global, &args),
+        //DISPATCH
+    };
+    match verdict {
+        Ok(is_good) => ExitCode::from(u8::from(!is_good)),
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) => ExitCode::FAILURE,
+        Err(error) => {
+            note(format_args!("{}: {error:#}", style::paint(style::BAD, "error")));
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}

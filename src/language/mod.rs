@@ -1,0 +1,11 @@
+//! The small grammars and tables that the compiler, the checks, the planner and the engine share. No I/O.
+
+pub mod cron;
+pub mod notebook;
+pub mod python;
+pub mod reference;
+pub mod schema;
+pub mod sensitive;
+pub mod sql;
+pub mod substitution;
+pub mod time_zone;

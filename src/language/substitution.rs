@@ -1,0 +1,114 @@
+//! The grammar of `${...}`, which the compiler replaces. `$${...}` is a literal `${...}`.
+//!
+//! A string that still holds a substitution after compiling is an *unknown*: it passes every check.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::syntax::Node;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Substitution<'a> {
+    /// The bytes from `$` to `}`.
+    pub range: Range<usize>,
+    pub path: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+/// Each `${...}` that is not escaped, whatever it holds. Of nested ones, only the inner.
+pub fn braces(text: &str) -> impl Iterator<Item = Substitution<'_>> {
+    let bytes = text.as_bytes();
+    memchr::memchr_iter(b'$', bytes).filter_map(move |start| {
+        let rest = text[start + 1..].strip_prefix('{').filter(|_| start == 0 || bytes[start - 1] != b'$')?;
+        let length = rest.find(['}', '$', '{', '\n']).filter(|&at| rest.as_bytes()[at] == b'}')?;
+        Some(Substitution { range: start..start + length + 3, path: &rest[..length] })
+    })
+}
+
+pub fn find_all(text: &str) -> impl Iterator<Item = Substitution<'_>> {
+    braces(text).filter(|found| is_path(found.path))
+}
+
+/// The path, if the text is one substitution and nothing else.
+pub fn whole(text: &str) -> Option<&str> {
+    text.strip_prefix("${")?.strip_suffix('}').filter(|path| is_path(path))
+}
+
+pub fn is_unknown(text: &str) -> bool {
+    find_all(text).next().is_some()
+}
+
+pub fn unescape(text: &str) -> Cow<'_, str> {
+    if text.contains("$${") { text.replace("$${", "${").into() } else { text.into() }
+}
+
+pub fn is_name(name: &str) -> bool {
+    name.starts_with(char::is_alphabetic)
+        && name.ends_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
+}
+
+fn is_path(path: &str) -> bool {
+    path.split('.').all(|segment| {
+        let (name, indexes) = segment.split_at(segment.find('[').unwrap_or(segment.len()));
+        is_name(name) && indexes.split_inclusive(']').all(|part| index(part).is_some())
+    })
+}
+
+fn index(part: &str) -> Option<usize> {
+    let digits = part.strip_prefix('[')?.strip_suffix(']')?;
+    digits.parse().ok().filter(|_| !digits.starts_with('+'))
+}
+
+pub fn steps(path: &str) -> impl Iterator<Item = Step<'_>> {
+    path.split('.').flat_map(|segment| {
+        let (name, indexes) = segment.split_at(segment.find('[').unwrap_or(segment.len()));
+        std::iter::once(Step::Key(name)).chain(indexes.split_inclusive(']').filter_map(index).map(Step::Index))
+    })
+}
+
+impl Node {
+    /// Whether the value is not known offline, or has a fault that is already reported.
+    pub fn is_opaque(&self) -> bool {
+        self.is_invalid() || self.as_str().is_some_and(is_unknown)
+    }
+
+    /// The text, if all of it is known.
+    pub fn known_str(&self) -> Option<&str> {
+        self.as_str().filter(|text| !is_unknown(text))
+    }
+
+    pub fn known_at(&self, path: &str) -> Option<&str> {
+        self.at(path)?.known_str()
+    }
+
+    pub fn step(&self, step: Step) -> Option<&Node> {
+        match step {
+            Step::Key(key) => self.get(key),
+            Step::Index(at) => self.items().get(at),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(text: &str) -> Vec<&str> {
+        find_all(text).map(|found| found.path).collect()
+    }
+
+    #[test]
+    fn finds_only_what_fits_the_grammar() {
+        assert_eq!(paths("a ${var.x} ${var.c.libs[0].jar}${var.região}"), ["var.x", "var.c.libs[0].jar", "var.região"]);
+        assert_eq!(paths("${var.size_${var.env}}"), ["var.env"]);
+        for text in ["${var._x}", "${var.x_}", "${var.1a}", "${ var.x }", "${X:-1}", "${a[\"k\"]}", "$${var.x}", "${}", "$"] {
+            assert_eq!(paths(text), [""; 0], "{text}");
+        }
+    }
+}

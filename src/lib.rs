@@ -1,0 +1,10 @@
+//! Compiles, checks, plans and runs Databricks bundles. `docs/architecture.md` is the map.
+
+pub mod check;
+pub mod cli;
+pub mod compile;
+pub mod config;
+pub mod fix;
+pub mod language;
+pub mod model;
+pub mod syntax;

@@ -1,0 +1,9 @@
+//! Jobs and tasks as typed views of a resolved tree, and the task graph. They borrow the tree, so every part keeps its
+//! place in a file, and they tolerate broken input, so that checks can describe it.
+
+pub mod graph;
+mod job;
+mod task;
+
+pub use job::{Job, Schedule, linked_resource};
+pub use task::{Dependency, RunIf, Task, Use};

@@ -1,0 +1,108 @@
+//! A task.
+
+use serde::{Deserialize, Serialize};
+
+use super::linked_resource;
+use crate::language::reference::{Found, Meaning, Reference, scan, templated_fields};
+use crate::syntax::{Entry, Node};
+
+pub struct Task<'a> {
+    pub key: &'a str,
+    pub node: &'a Node,
+    /// The place in the job's graph; for the task inside a for-each, that of the outer one.
+    pub position: usize,
+    pub is_inner: bool,
+    /// The first `*_task` entry.
+    pub body: Option<&'a Entry>,
+    pub depends_on: Vec<Dependency<'a>>,
+    pub uses: Vec<Use<'a>>,
+    pub inner: Option<Box<Task<'a>>>,
+}
+
+pub struct Dependency<'a> {
+    pub key: &'a str,
+    pub key_node: &'a Node,
+    pub outcome: Option<&'a Node>,
+}
+
+/// A `{{...}}` in a field that takes references.
+pub struct Use<'a> {
+    pub node: &'a Node,
+    pub found: Found<'a>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum RunIf {
+    #[default]
+    AllSuccess,
+    AtLeastOneSuccess,
+    NoneFailed,
+    AllDone,
+    AtLeastOneFailed,
+    AllFailed,
+}
+
+impl<'a> Use<'a> {
+    pub fn all_in(node: &'a Node) -> impl Iterator<Item = Use<'a>> {
+        scan(node.as_str().unwrap_or_default()).map(move |found| Use { node, found })
+    }
+
+    pub fn reference(&self) -> Option<&Reference> {
+        if let Meaning::Known(reference, _) = &self.found.meaning { Some(reference) } else { None }
+    }
+}
+
+impl<'a> Task<'a> {
+    pub(super) fn new(node: &'a Node, position: usize, is_inner: bool) -> Task<'a> {
+        let dependency = |item: &'a Node| {
+            let key_node = item.get("task_key")?;
+            Some(Dependency { key: key_node.as_str()?, key_node, outcome: item.get("outcome") })
+        };
+        let body = node.entries().iter().find(|entry| entry.key.ends_with("_task"));
+        let mut uses = Vec::new();
+        if let Some(body) = body {
+            for field in templated_fields(&body.key) {
+                body.value.each(field, &mut |text| uses.extend(Use::all_in(text)));
+            }
+        }
+        let inner = node.at("for_each_task.task").filter(|inner| inner.as_map().is_some() && !is_inner);
+        Task {
+            key: node.str_at("task_key").unwrap_or_default(),
+            node,
+            position,
+            is_inner,
+            body,
+            depends_on: node.items_at("depends_on").iter().filter_map(dependency).collect(),
+            uses,
+            inner: inner.map(|inner| Box::new(Task::new(inner, position, true))),
+        }
+    }
+
+    /// The key of the task's type, such as `notebook_task`.
+    pub fn kind(&self) -> &'a str {
+        self.body.map_or("", |body| &body.key)
+    }
+
+    /// The settings of the task, if it is of this type and they could be read.
+    pub fn as_kind(&self, kind: &str) -> Option<&'a Node> {
+        self.body.filter(|body| body.key == kind && body.value.as_map().is_some()).map(|body| &body.value)
+    }
+
+    /// Where a fault of the task as a whole is shown.
+    pub fn place(&self) -> &'a Node {
+        self.node.get("task_key").unwrap_or(self.node)
+    }
+
+    /// `None` if it is not known.
+    pub fn run_if(&self) -> Option<RunIf> {
+        self.node.get("run_if").map_or(Some(RunIf::AllSuccess), |run_if| serde_json::from_value(run_if.to_json()).ok())
+    }
+
+    /// The key of the bundle's job that a `run_job_task` starts, and the value that names it.
+    pub fn child_job(&self) -> Option<(&'a str, &'a Node)> {
+        let settings = self.as_kind("run_job_task")?;
+        let by_id = settings.get("job_id").and_then(|id| Some((linked_resource(id, "jobs")?, id)));
+        by_id.or_else(|| settings.get("trigger_dag_id").and_then(|key| Some((key.known_str()?, key))))
+    }
+}

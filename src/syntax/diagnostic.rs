@@ -1,0 +1,168 @@
+//! What is wrong, where, and what to type.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::{Edit, Entry, Node, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        }
+    }
+}
+
+/// A kind of fault, with a stable code and a page for users.
+#[derive(Debug)]
+pub struct Rule {
+    pub code: &'static str,
+    pub severity: Severity,
+    pub doc_comment: &'static str,
+}
+
+/// Declares a [`Rule`]. Its doc comment is its page, and the first paragraph its summary.
+macro_rules! rule {
+    ($(#[doc = $line:literal])+ $name:ident: $severity:ident = $code:literal) => {
+        $(#[doc = $line])+
+        pub static $name: $crate::syntax::Rule = $crate::syntax::Rule {
+            code: $code,
+            severity: $crate::syntax::Severity::$severity,
+            doc_comment: concat!($($line, "\n"),+),
+        };
+    };
+}
+pub(crate) use rule;
+
+impl Rule {
+    pub fn page(&self) -> String {
+        self.doc_comment.lines().map(|line| format!("{}\n", line.strip_prefix(' ').unwrap_or(line))).collect()
+    }
+
+    pub fn summary(&self) -> String {
+        self.doc_comment.lines().map(str::trim).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn at(&'static self, place: impl Into<Place>, message: impl Into<String>) -> Diagnostic {
+        let Place { span, used_at } = place.into();
+        Diagnostic {
+            rule: self,
+            severity: self.severity,
+            message: message.into(),
+            primary: Label { span: span.or(used_at), text: String::new() },
+            related: Vec::new(),
+            help: None,
+            fix: None,
+            targets: Vec::new(),
+        }
+        .related(if span.is_none() { Span::NONE } else { used_at }, "used here")
+    }
+}
+
+/// Where a fault was typed, and the reference that carried it to where it does harm.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub span: Span,
+    pub used_at: Span,
+}
+
+impl From<Span> for Place {
+    fn from(span: Span) -> Place {
+        Place { span, used_at: Span::NONE }
+    }
+}
+
+impl From<&Node> for Place {
+    fn from(node: &Node) -> Place {
+        Place { span: node.span, used_at: node.used_at }
+    }
+}
+
+/// An entry's place is its key.
+impl From<&Entry> for Place {
+    fn from(entry: &Entry) -> Place {
+        let used_at = entry.value.used_at;
+        let is_use_site = used_at.file == entry.key_span.file && used_at.start.wrapping_sub(entry.key_span.end) < 4;
+        Place { span: entry.key_span.or(entry.value.span), used_at: if is_use_site { Span::NONE } else { used_at } }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub message: String,
+    pub primary: Label,
+    pub related: Vec<Label>,
+    pub help: Option<String>,
+    /// A change that removes the fault and keeps the meaning.
+    pub fix: Option<Edit>,
+    /// The targets in which the fault shows.
+    pub targets: Vec<String>,
+}
+
+impl Diagnostic {
+    pub fn label(mut self, text: impl Into<String>) -> Diagnostic {
+        self.primary.text = text.into();
+        self
+    }
+
+    pub fn related(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
+        if !span.is_none() && span != self.primary.span {
+            self.related.push(Label { span, text: text.into() });
+        }
+        self
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Diagnostic {
+        self.maybe_help(Some(help.into()))
+    }
+
+    /// Replaces the help, if there is any to give.
+    pub fn maybe_help(mut self, help: Option<String>) -> Diagnostic {
+        self.help = help.or(self.help);
+        self
+    }
+
+    pub fn fix(mut self, fix: Option<Edit>) -> Diagnostic {
+        self.fix = fix;
+        self
+    }
+
+    /// For a rule whose faults are certain only in some settings.
+    pub fn error_if(mut self, is_error: bool) -> Diagnostic {
+        self.severity = if is_error { Severity::Error } else { Severity::Warning };
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// Collects diagnostics from any thread, in no set order.
+#[derive(Debug, Default)]
+pub struct Report(Mutex<Vec<Diagnostic>>);
+
+impl Report {
+    pub fn add(&self, diagnostic: Diagnostic) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(diagnostic);
+    }
+
+    pub fn take(&self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
