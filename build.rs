@@ -68,7 +68,10 @@ impl<'a> Schema<'a> {
             properties.extend(self.constraints(field).map(|constraints| (name.clone(), constraints)));
             let (ty, required) = (self.type_of(field), required.contains(&json!(name)));
             let embedded_only = field["x-embedded-only"] == true;
-            writeln!(out, "Field {{ name: {name:?}, ty: {ty}, required: {required}, embedded_only: {embedded_only} }},")?;
+            writeln!(
+                out,
+                "Field {{ name: {name:?}, ty: {ty}, required: {required}, embedded_only: {embedded_only} }},"
+            )?;
         }
         let constraints = (!properties.is_empty() || !required.is_empty())
             .then(|| json!({ "required": required, "properties": properties }).to_string());
@@ -78,6 +81,8 @@ impl<'a> Schema<'a> {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={SCHEMA}");
+    // The Python package is embedded by a macro that cannot see new files by itself.
+    println!("cargo::rerun-if-changed=src/runtime/python/bundle_runtime");
     let root: Value = serde_json::from_slice(&std::fs::read(SCHEMA)?)?;
     let definitions = root["$defs"].as_object().ok_or("the schema has no $defs")?;
     let named = definitions.iter().filter(|(_, it)| it.get("properties").is_some());

@@ -43,8 +43,11 @@ pub fn compile(files: &dyn Files, root_file: &Path, options: &Options) -> Compil
     let mut found = IndexMap::new();
     let mut collect = |targets: &[String]| {
         for diagnostic in context.report.take() {
-            let place = sources.get(diagnostic.primary.span.file).map(|file| (file.path.as_path(), diagnostic.primary.span.start));
-            let known: &mut Diagnostic = found.entry((place, diagnostic.rule.code, diagnostic.message.clone())).or_insert(diagnostic);
+            let place = sources
+                .get(diagnostic.primary.span.file)
+                .map(|file| (file.path.as_path(), diagnostic.primary.span.start));
+            let known: &mut Diagnostic =
+                found.entry((place, diagnostic.rule.code, diagnostic.message.clone())).or_insert(diagnostic);
             let added: Vec<String> = targets.iter().filter(|target| !known.targets.contains(target)).cloned().collect();
             known.targets.extend(added);
         }

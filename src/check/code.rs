@@ -40,7 +40,8 @@ impl Check<'_> {
     /// The task's own file, then each that it reaches through `%run`.
     pub(super) fn code_of(&self, task: &Task) -> Vec<Arc<Code>> {
         let path = task.body.and_then(|body| body.value.get("notebook_path").or(body.value.get("python_file")));
-        let mut found: Vec<Arc<Code>> = path.and_then(|path| self.code_at(self.resolved.local_path(path)?)).into_iter().collect();
+        let mut found: Vec<Arc<Code>> =
+            path.and_then(|path| self.code_at(self.resolved.local_path(path)?)).into_iter().collect();
         let mut seen = HashSet::default();
         let mut next = 0;
         while let Some(code) = found.get(next).cloned() {

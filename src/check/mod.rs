@@ -63,11 +63,23 @@ pub fn check(context: &Context, resolved: &Resolved, code: &CodeCache) {
     let tree = &resolved.tree;
     let jobs = map_all(tree.entries_at("resources.jobs"), Job::new);
     let job_positions = jobs.iter().enumerate().map(|(position, job)| (job.key, position)).collect();
-    let check = Check { context, resolved, tree, jobs: &jobs, job_positions, code, projects: OnceLock::new(), parents: OnceLock::new(), links: boxcar::Vec::new() };
+    let check = Check {
+        context,
+        resolved,
+        tree,
+        jobs: &jobs,
+        job_positions,
+        code,
+        projects: OnceLock::new(),
+        parents: OnceLock::new(),
+        links: boxcar::Vec::new(),
+    };
 
     value::check_all(&check);
     // A job that only a target mentions may be half of one whose file could not be read.
-    let is_whole = |job: &Job| job.node.as_map().is_some() && !(resolved.is_incomplete && job.all_tasks().all(|it| it.body.is_none()));
+    let is_whole = |job: &Job| {
+        job.node.as_map().is_some() && !(resolved.is_incomplete && job.all_tasks().all(|it| it.body.is_none()))
+    };
     map_all(&jobs, |job| {
         if is_whole(job) {
             job::RULES.iter().for_each(|rule| rule(&check, job));

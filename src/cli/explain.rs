@@ -10,9 +10,9 @@ use super::style::{self, paint};
 use super::{Verdict, print_json, stdout, usage};
 use crate::check::catalogue;
 use crate::compile::{Compilation, compile};
+use crate::config::Options;
 use crate::config::files::Disk;
 use crate::config::history::{self, Change};
-use crate::config::Options;
 use crate::language::schema::Type;
 use crate::language::sensitive::{MASK, is_sensitive_name};
 use crate::syntax::{Node, Rule, choices, did_you_mean};
@@ -35,7 +35,10 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
         }
         (Some(path), _) if path.contains('.') || Type::ROOT.key(path).is_some() => value(global, path, &mut out)?,
         (Some(code), output) => {
-            let hint = || did_you_mean(code, catalogue::RULES.iter().map(|rule| rule.code)).unwrap_or("`bundle explain` lists them".into());
+            let hint = || {
+                did_you_mean(code, catalogue::RULES.iter().map(|rule| rule.code))
+                    .unwrap_or("`bundle explain` lists them".into())
+            };
             let rule = catalogue::find(code).ok_or_else(|| usage(format!("there is no rule `{code}`; {}", hint())))?;
             match output {
                 Output::Json => print_json(&describe(rule))?,
@@ -54,19 +57,33 @@ fn value(global: &Global, path: &str, out: &mut impl Write) -> anyhow::Result<()
     let resolved = super::diagnostics::only_target(&compilation, &here)?;
     let found = history::find(&resolved.tree, &path).pop();
     if found.is_none() && compilation.history.is_empty() {
-        return Err(usage(format!("`{path}` is not set in target `{}`{}", resolved.target, hint(&resolved.tree, &path))));
+        return Err(usage(format!(
+            "`{path}` is not set in target `{}`{}",
+            resolved.target,
+            hint(&resolved.tree, &path)
+        )));
     }
     let is_secret = path.split('.').skip(1).any(|name| !name.ends_with("_key") && is_sensitive_name(name));
     let shown = |node: &Node| if is_secret { MASK.into() } else { node.to_json() };
     let place = |span| location(&compilation.sources, span, &here).map(|it| it.to_string());
-    let steps = compilation.history.iter().map(|change| (cause(&compilation, change), place(change.value.span), shown(&change.value)));
+    let steps = compilation
+        .history
+        .iter()
+        .map(|change| (cause(&compilation, change), place(change.value.span), shown(&change.value)));
     if global.output == Output::Json {
-        let steps: Vec<_> = steps.map(|(cause, place, value)| json!({ "cause": cause, "place": place, "value": value })).collect();
-        return print_json(&json!({ "path": path, "target": resolved.target, "value": found.map(shown), "steps": steps }));
+        let steps: Vec<_> =
+            steps.map(|(cause, place, value)| json!({ "cause": cause, "place": place, "value": value })).collect();
+        return print_json(
+            &json!({ "path": path, "target": resolved.target, "value": found.map(shown), "steps": steps }),
+        );
     }
     let value = found.map_or("not set".into(), |node| format!("{:#}", shown(node)));
     writeln!(out, "{} = {value}\n\nIn target `{}`, in order:", paint(style::STRONG, &path), resolved.target)?;
-    let rows: Vec<_> = steps.map(|(cause, place, value)| vec![format!("  {cause}"), place.unwrap_or_default(), format!("{:.100}", value.to_string())]).collect();
+    let rows: Vec<_> = steps
+        .map(|(cause, place, value)| {
+            vec![format!("  {cause}"), place.unwrap_or_default(), format!("{:.100}", value.to_string())]
+        })
+        .collect();
     Ok(write!(out, "{}", style::table(&rows))?)
 }
 

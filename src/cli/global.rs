@@ -30,7 +30,7 @@ pub struct Global {
     variables: Vec<String>,
     /// Accepted as in the official CLI; no command here contacts a workspace
     #[arg(short, long, global = true)]
-    profile: Option<String>,
+    pub profile: Option<String>,
     /// The form of the result; `yaml` is for `validate`
     #[arg(short, long, global = true, value_enum, default_value = "text")]
     pub output: Output,
@@ -40,7 +40,7 @@ pub struct Global {
     /// Print only errors and results
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     pub quiet: bool,
-    /// Also print warnings before a run, and the output of tasks as it comes
+    /// Also print the warnings in full before a plan or a run
     #[arg(short, long, global = true)]
     pub verbose: bool,
 }
@@ -54,31 +54,45 @@ impl Global {
 
     pub fn root_file(&self) -> Result<PathBuf> {
         let here = self.working_directory()?;
-        let named = ["DATABRICKS_BUNDLE_ROOT", "BUNDLE_ROOT"].into_iter().find_map(|name| Some((name, std::env::var_os(name)?)));
+        let named = ["DATABRICKS_BUNDLE_ROOT", "BUNDLE_ROOT"]
+            .into_iter()
+            .find_map(|name| Some((name, std::env::var_os(name)?)));
         match named.filter(|(_, folder)| !folder.is_empty() && self.directory.is_none()) {
             Some((name, folder)) => {
                 let folder = here.join(folder).canonicalize().ok().filter(|folder| Disk.is_folder(folder));
-                folder.and_then(|it| root::in_folder(&Disk, &it)).ok_or_else(|| usage(format!("{name} does not name a folder with a `databricks.yml`")))
+                folder
+                    .and_then(|it| root::in_folder(&Disk, &it))
+                    .ok_or_else(|| usage(format!("{name} does not name a folder with a `databricks.yml`")))
             }
-            None => root::enclosing(&Disk, &here)
-                .ok_or_else(|| usage(format!("there is no `databricks.yml` in `{}` or any folder above it", here.display()))),
+            None => root::enclosing(&Disk, &here).ok_or_else(|| {
+                usage(format!("there is no `databricks.yml` in `{}` or any folder above it", here.display()))
+            }),
         }
     }
 
     pub fn options(&self) -> Result<Options> {
         let variables = self.variables.iter().map(|flag| pairs("--var", flag)).collect::<Result<Vec<_>>>()?.concat();
-        let environment = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let environment =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         Ok(Options { target: self.target.clone(), variables, environment: environment.collect(), ..Options::default() })
     }
 }
 
 /// `a=1,b=2`, read as one line of CSV, so that `"a=1,2"` keeps its comma.
 pub fn pairs(flag: &str, text: &str) -> Result<Vec<(String, String)>> {
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).terminator(csv::Terminator::Any(0)).from_reader(text.as_bytes());
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).terminator(csv::Terminator::Any(0)).from_reader(text.as_bytes());
     let fields = reader.records().next().transpose()?.unwrap_or_default();
     let pair = |field: &str| {
-        let pair = field.split_once('=').filter(|(name, _)| !name.is_empty()).map(|(name, value)| (name.trim().into(), value.into()));
-        pair.ok_or_else(|| usage(format!("{flag} takes NAME=VALUE, not `{field}`; for a value with a comma, write {flag} '\"NAME=a,b\"'")))
+        let pair = field
+            .split_once('=')
+            .filter(|(name, _)| !name.is_empty())
+            .map(|(name, value)| (name.trim().into(), value.into()));
+        pair.ok_or_else(|| {
+            usage(format!(
+                "{flag} takes NAME=VALUE, not `{field}`; for a value with a comma, write {flag} '\"NAME=a,b\"'"
+            ))
+        })
     };
     fields.iter().map(pair).collect()
 }

@@ -3,6 +3,13 @@
 mod diagnostics;
 mod explain;
 mod global;
+mod history;
+mod inputs;
+mod plan;
+mod progress;
+mod project;
+mod results;
+mod run;
 mod style;
 mod validate;
 
@@ -11,6 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::runtime::watchdog;
 use global::Global;
 
 /// Compile, check, plan and run Databricks bundles, offline.
@@ -29,7 +37,19 @@ enum Command {
     Validate(validate::Args),
     /// Show a rule's page, or where a configuration value came from
     Explain(explain::Args),
-    //COMMANDS
+    /// Show what `run` would do
+    Plan(plan::Args),
+    /// Run a job from the working tree, on the embedded engine
+    Run(run::RunArgs),
+    /// Run the failed tasks of a run again, and what depends on them
+    Repair(run::RepairArgs),
+    /// Run a job once for each scheduled time, or each day, in a range
+    Backfill(run::BackfillArgs),
+    /// List, show and cancel runs, and read their logs
+    #[command(subcommand)]
+    Runs(history::Command),
+    #[command(name = watchdog::SUBCOMMAND, hide = true)]
+    Watchdog { id: String },
 }
 
 /// Whether the command found what it hoped for: no errors, or a run that succeeded.
@@ -74,11 +94,21 @@ pub fn main() -> ExitCode {
     let verdict = match command {
         Command::Validate(args) => validate::run(&global, &args),
         Command::Explain(args) => explain::run(&global, &args),
-        //DISPATCH
+        Command::Plan(args) => plan::run(&global, &args),
+        Command::Run(args) => run::run(&global, &args),
+        Command::Repair(args) => run::repair(&global, &args),
+        Command::Backfill(args) => run::backfill(&global, &args),
+        Command::Runs(command) => history::run(&global, &command),
+        Command::Watchdog { id } => {
+            watchdog::watch(&id);
+            Ok(true)
+        }
     };
     match verdict {
         Ok(is_good) => ExitCode::from(u8::from(!is_good)),
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) => ExitCode::FAILURE,
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::FAILURE
+        }
         Err(error) => {
             note(format_args!("{}: {error:#}", style::paint(style::BAD, "error")));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })

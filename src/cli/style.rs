@@ -15,7 +15,16 @@ pub fn paint(style: Style, text: impl Display) -> String {
 }
 
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else if noun.ends_with('x') { "es" } else { "s" })
+    format!(
+        "{number} {noun}{}",
+        if number == 1 {
+            ""
+        } else if noun.ends_with('x') {
+            "es"
+        } else {
+            "s"
+        }
+    )
 }
 
 /// Users' text on one line, where it cannot move the cursor or change colours.
@@ -27,9 +36,14 @@ pub fn inert(text: &str) -> String {
 pub fn table(rows: &[Vec<String>]) -> String {
     let width = |cell: &String| anstream::adapter::strip_str(cell).map(|text| text.chars().count()).sum::<usize>();
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..columns).map(|at| rows.iter().filter_map(|row| row.get(at)).map(width).max().unwrap_or(0)).collect();
+    let widths: Vec<usize> =
+        (0..columns).map(|at| rows.iter().filter_map(|row| row.get(at)).map(width).max().unwrap_or(0)).collect();
     let line = |row: &Vec<String>| {
-        let cells: String = row.iter().zip(&widths).map(|(cell, wanted)| format!("{cell}{}", " ".repeat(wanted - width(cell) + 2))).collect();
+        let cells: String = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, wanted)| format!("{cell}{}", " ".repeat(wanted - width(cell) + 2)))
+            .collect();
         format!("{}\n", cells.trim_end())
     };
     rows.iter().map(line).collect()

@@ -40,18 +40,27 @@ pub struct Args {
 pub fn run(global: &Global, args: &Args) -> Verdict {
     let here = global.working_directory()?;
     let options = Options { all_targets: args.all_targets, ..global.options()? };
-    let root_files = if args.paths.is_empty() && !args.staged { [global.root_file()?].into() } else { bundles_holding(args, &here)? };
+    let root_files = if args.paths.is_empty() && !args.staged {
+        [global.root_file()?].into()
+    } else {
+        bundles_holding(args, &here)?
+    };
     if global.output != Output::Text && root_files.len() != 1 {
         return Err(usage("`--output` prints one bundle's configuration; name exactly one"));
     }
     let (mut compilations, mut fixed) = (Vec::new(), 0);
     for root_file in &root_files {
-        let (compilation, fixes) = if args.fix { fix::settle(&Disk, root_file, &options, replace)? } else { (compile(&Disk, root_file, &options), 0) };
+        let (compilation, fixes) = if args.fix {
+            fix::settle(&Disk, root_file, &options, replace)?
+        } else {
+            (compile(&Disk, root_file, &options), 0)
+        };
         compilations.push(compilation);
         fixed += fixes;
     }
 
-    let mut out: Box<dyn Write> = if global.output == Output::Text { Box::new(stdout()) } else { Box::new(anstream::stderr()) };
+    let mut out: Box<dyn Write> =
+        if global.output == Output::Text { Box::new(stdout()) } else { Box::new(anstream::stderr()) };
     let findings = diagnostics::findings(&compilations, &here, !global.quiet || args.strict);
     diagnostics::print(&mut out, args.diagnostics, &findings)?;
     if matches!(args.diagnostics, Format::Pretty | Format::Concise) && !global.quiet {
@@ -78,7 +87,8 @@ fn bundles_holding(args: &Args, here: &Path) -> Result<BTreeSet<PathBuf>> {
             Some(root_file) => drop(root_files.insert(root_file)),
             None if args.staged || path.is_file() => {}
             None => {
-                let folders = ignore::Walk::new(&path).flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_dir()));
+                let folders =
+                    ignore::Walk::new(&path).flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_dir()));
                 let below: Vec<PathBuf> = folders.filter_map(|entry| root::in_folder(&Disk, entry.path())).collect();
                 ensure!(!below.is_empty(), usage(format!("there is no bundle in or above `{}`", typed.display())));
                 root_files.extend(below);
@@ -91,7 +101,8 @@ fn bundles_holding(args: &Args, here: &Path) -> Result<BTreeSet<PathBuf>> {
 /// pre-commit passes the files that a commit adds or changes, but not those that it deletes.
 fn staged_deletions(here: &Path) -> Result<Vec<PathBuf>> {
     let arguments = ["diff", "--cached", "--name-only", "--diff-filter=D", "--no-renames", "--relative", "-z"];
-    let listed = std::process::Command::new("git").args(arguments).current_dir(here).output().context("`--staged` needs git")?;
+    let listed =
+        std::process::Command::new("git").args(arguments).current_dir(here).output().context("`--staged` needs git")?;
     ensure!(listed.status.success(), usage("`--staged` works only inside a git repository"));
     Ok(String::from_utf8_lossy(&listed.stdout).split_terminator('\0').map(PathBuf::from).collect())
 }
@@ -125,7 +136,10 @@ fn summary(compilations: &[Compilation], fixed: usize) -> String {
         (0, _) => paint(style::CAUTION, format!("no errors, {}", count(warnings, "warning"))),
         _ => paint(style::BAD, format!("{}, {}", count(errors, "error"), count(warnings, "warning"))),
     };
-    let fixes = [(fixed > 0).then(|| format!("; made {}", count(fixed, "fix"))), (fixable > 0).then(|| format!("; `--fix` mends {fixable}"))];
+    let fixes = [
+        (fixed > 0).then(|| format!("; made {}", count(fixed, "fix"))),
+        (fixable > 0).then(|| format!("; `--fix` mends {fixable}")),
+    ];
     format!("{subject}: {verdict}{}", fixes.into_iter().flatten().collect::<String>())
 }
 

@@ -33,7 +33,9 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
         if let Some(path) = artifact.get("path").filter(|_| !scope.files.is_folder(folder.as_ref())) {
             scope.add(MISSING_FILE.at(path, format!("the folder of artifact `{}` does not exist", entry.key)));
         } else if !artifact.has("build") && !artifact.has("files") && !artifact.children().any(Node::is_invalid) {
-            scope.add(BAD_ARTIFACT.at(entry.key_span, format!("artifact `{}` has neither `build` nor `files`", entry.key)));
+            scope.add(
+                BAD_ARTIFACT.at(entry.key_span, format!("artifact `{}` has neither `build` nor `files`", entry.key)),
+            );
         } else if !artifact.has("build") {
             artifact.each("files.*.source", &mut |source| {
                 let matches = source.known_str().and_then(|pattern| glob::expand(scope.files, "/".as_ref(), pattern));
@@ -47,8 +49,12 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
 
 fn has_local_library(tree: &Node) -> bool {
     let mut found = false;
-    for pattern in ["tasks.*.libraries.*.whl", "tasks.*.for_each_task.task.libraries.*.whl", "environments.*.spec.dependencies.*"] {
-        tree.each(&format!("resources.jobs.*.{pattern}"), &mut |library| found |= library.as_str().is_some_and(super::paths::is_local_dependency));
+    for pattern in
+        ["tasks.*.libraries.*.whl", "tasks.*.for_each_task.task.libraries.*.whl", "environments.*.spec.dependencies.*"]
+    {
+        tree.each(&format!("resources.jobs.*.{pattern}"), &mut |library| {
+            found |= library.as_str().is_some_and(super::paths::is_local_dependency)
+        });
     }
     found
 }

@@ -43,7 +43,16 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(files: &'a dyn Files, options: &'a Options, root: &'a Path, sources: &'a Sources) -> Context<'a> {
         let history = History::new(options.watch.clone());
-        Context { files, options, root, sources, report: Report::default(), history, read: Mutex::default(), repository: OnceLock::new() }
+        Context {
+            files,
+            options,
+            root,
+            sources,
+            report: Report::default(),
+            history,
+            read: Mutex::default(),
+            repository: OnceLock::new(),
+        }
     }
 
     pub fn add(&self, diagnostic: Diagnostic) {
@@ -109,7 +118,8 @@ impl<'a> Scope<'a> {
         for local in self.local_paths {
             local_paths.entry(local.node.as_text().cloned().unwrap_or_default()).or_default().push(local);
         }
-        let has_own_root_path = self.loaded.target(self.target).is_some_and(|it| it.at("workspace.root_path").is_some());
+        let has_own_root_path =
+            self.loaded.target(self.target).is_some_and(|it| it.at("workspace.root_path").is_some());
         Resolved { target, tree, sync_root, local_paths, has_own_root_path, is_incomplete: self.loaded.is_incomplete }
     }
 }

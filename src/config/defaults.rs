@@ -20,11 +20,18 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
     each_resource(tree, |kind, resource| {
         for field in ["deployment.deployment_id", "deployment.version_id", "etag", "volume_path"] {
             if let Some(node) = resource.at(field) {
-                scope.add(COMPUTED_FIELD.at(node, format!("`{field}` is computed, and cannot be set")).help("remove it"));
+                scope.add(
+                    COMPUTED_FIELD.at(node, format!("`{field}` is computed, and cannot be set")).help("remove it"),
+                );
             }
         }
-        drop_empty_text(resource, Type::ROOT.key("resources").and_then(|all| all.key(kind)?.key("")).unwrap_or(Type::Any));
-        let mut set = |defaults: &[(&str, Node)]| defaults.iter().for_each(|(path, value)| resource.set_default(path, value.clone()));
+        drop_empty_text(
+            resource,
+            Type::ROOT.key("resources").and_then(|all| all.key(kind)?.key("")).unwrap_or(Type::Any),
+        );
+        let mut set = |defaults: &[(&str, Node)]| {
+            defaults.iter().for_each(|(path, value)| resource.set_default(path, value.clone()))
+        };
         match kind {
             "jobs" => job(resource),
             "pipelines" => set(&[("edition", "ADVANCED".into()), ("channel", "CURRENT".into())]),
@@ -70,7 +77,9 @@ fn job(job: &mut Node) {
 }
 
 fn allow_all_clients(cluster: &mut Node) {
-    cluster.each_mut("workload_type.clients", &mut |clients| ["notebooks", "jobs"].iter().for_each(|it| clients.set_default(it, true)));
+    cluster.each_mut("workload_type.clients", &mut |clients| {
+        ["notebooks", "jobs"].iter().for_each(|it| clients.set_default(it, true))
+    });
 }
 
 /// With both lists present, both stay, for a check to report.
@@ -116,19 +125,22 @@ fn drop_empty_text(node: &mut Node, ty: Type) {
 fn volume_paths(tree: &mut Node) {
     let Some(resources) = tree.get("resources").filter(|it| it.has("volumes")).cloned() else { return };
     let name = |text: &str| {
-        let named = crate::language::substitution::whole(text).and_then(|path| resources.str_at(path.strip_prefix("resources.")?));
+        let named = crate::language::substitution::whole(text)
+            .and_then(|path| resources.str_at(path.strip_prefix("resources.")?));
         named.unwrap_or(text).to_string()
     };
     let mut paths = Vec::new();
     for volume in tree.at_mut("resources.volumes").map_or(&mut [][..], Node::entries_mut) {
-        let parts: Option<Vec<String>> = ["catalog_name", "schema_name", "name"].iter().map(|it| volume.value.str_at(it).map(name)).collect();
+        let parts: Option<Vec<String>> =
+            ["catalog_name", "schema_name", "name"].iter().map(|it| volume.value.str_at(it).map(name)).collect();
         let Some(path) = parts.map(|parts| format!("/Volumes/{}", parts.join("/"))) else { continue };
         volume.value.set("volume_path", path.as_str());
         paths.push((format!("${{resources.volumes.{}.volume_path}}", volume.key), path));
     }
     tree.each_mut("resources.**", &mut |node| {
         if let Some(text) = node.as_str().filter(|text| text.contains(".volume_path}")) {
-            node.value = paths.iter().fold(text.to_string(), |text, (reference, path)| text.replace(reference, path)).into();
+            node.value =
+                paths.iter().fold(text.to_string(), |text, (reference, path)| text.replace(reference, path)).into();
         }
     });
 }

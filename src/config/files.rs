@@ -37,7 +37,11 @@ impl Files for Disk {
         // Looking first keeps a named pipe from blocking the open.
         let metadata = std::fs::metadata(path)?;
         if !metadata.is_file() {
-            return Err(io::Error::other(if metadata.is_dir() { "it is a folder" } else { "it is not a regular file" }));
+            return Err(io::Error::other(if metadata.is_dir() {
+                "it is a folder"
+            } else {
+                "it is not a regular file"
+            }));
         }
         if metadata.len() > limit as u64 {
             return Err(io::ErrorKind::FileTooLarge.into());

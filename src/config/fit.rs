@@ -74,7 +74,9 @@ fn fit_within(context: &Context, node: &mut Node, ty: Type, name: &str, outer: O
         (Type::List(_) | Type::Map(_) | Type::Struct(_), Value::Null) => {}
         (_, Value::Null) => {
             let problem = WRONG_TYPE.at(&*node, format!("`{name}` has no value, so it is left out"));
-            context.add(problem.error_if(false).maybe_help((ty == Type::String).then(|| "write `\"\"` for empty text".into())));
+            context.add(
+                problem.error_if(false).maybe_help((ty == Type::String).then(|| "write `\"\"` for empty text".into())),
+            );
         }
         // A reference may stand for any type. It is fitted again once it has a value.
         (_, Value::String(text)) if text.starts_with("${") && text.ends_with('}') && is_unknown(text) => {}
@@ -99,7 +101,8 @@ fn convert(context: &Context, node: &Node, ty: Type) -> Option<Value> {
         (Type::String, Value::Number(number)) => {
             let (typed, changed) = (number.spelling(), number.canonical());
             if typed.as_str() != changed {
-                let problem = NUMBER_AS_TEXT.at(node, format!("the official CLI reads `{typed}` as a number and deploys `{changed:.40}`"));
+                let problem = NUMBER_AS_TEXT
+                    .at(node, format!("the official CLI reads `{typed}` as a number and deploys `{changed:.40}`"));
                 let fix = Edit::quote(context.sources, node.span).filter(|_| node.used_at.is_none());
                 context.add(problem.help(format!("put it in quotes: \"{typed}\"")).fix(fix));
             }
@@ -115,8 +118,12 @@ fn convert(context: &Context, node: &Node, ty: Type) -> Option<Value> {
             number.as_i64().map(|_| node.value.clone()).or(whole.map(|float| (float as i64).into()))
         }
         (Type::Integer, Value::String(text)) => text.parse::<i64>().ok().map(Value::from),
-        (Type::Number, Value::Number(number)) => number.as_f64().is_some_and(f64::is_finite).then(|| node.value.clone()),
-        (Type::Number, Value::String(text)) => crate::syntax::Number::parse(text).filter(|_| !text.starts_with('.')).map(Value::Number),
+        (Type::Number, Value::Number(number)) => {
+            number.as_f64().is_some_and(f64::is_finite).then(|| node.value.clone())
+        }
+        (Type::Number, Value::String(text)) => {
+            crate::syntax::Number::parse(text).filter(|_| !text.starts_with('.')).map(Value::Number)
+        }
         _ => None,
     }
 }

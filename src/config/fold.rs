@@ -40,8 +40,13 @@ pub(super) fn report_repeats(context: &Context, file: &Node) {
                 let Some(name) = key.as_str() else { continue };
                 let first: &Node = seen.entry(name).or_insert(key);
                 if !std::ptr::eq(first, key) {
-                    let problem = DUPLICATE_ITEM.at(key, format!("`{}` has `{name}` twice, so the two are merged into one", list.field));
-                    context.add(problem.related(first.span, "first used here").help(format!("give each its own `{}`", list.key)));
+                    let problem = DUPLICATE_ITEM
+                        .at(key, format!("`{}` has `{name}` twice, so the two are merged into one", list.field));
+                    context.add(
+                        problem
+                            .related(first.span, "first used here")
+                            .help(format!("give each its own `{}`", list.key)),
+                    );
                 }
             }
         }
@@ -64,7 +69,10 @@ fn fold(items: &mut Vec<Node>, list: &KeyedList, report: &Report) {
     let mut places: HashMap<Text, usize> = HashMap::default();
     for mut item in std::mem::replace(items, Vec::with_capacity(items.len())) {
         if list.key == "label" && item.get("label").is_none_or(|label| !label.is_opaque()) {
-            let label = Node::new(item.str_at("label").unwrap_or("default").to_lowercase(), item.get("label").unwrap_or(&item).span);
+            let label = Node::new(
+                item.str_at("label").unwrap_or("default").to_lowercase(),
+                item.get("label").unwrap_or(&item).span,
+            );
             item.set("label", label);
         }
         // Items with no key stay apart, so that each gets its own error.
@@ -82,7 +90,11 @@ fn fold(items: &mut Vec<Node>, list: &KeyedList, report: &Report) {
     if list.field == "tasks" {
         items.sort_by(|a, b| a.str_at("task_key").cmp(&b.str_at("task_key")));
     }
-    for privileges in items.iter_mut().filter(|_| list.field == "grants").filter_map(|grant| grant.get_mut("privileges")?.as_list_mut()) {
+    for privileges in items
+        .iter_mut()
+        .filter(|_| list.field == "grants")
+        .filter_map(|grant| grant.get_mut("privileges")?.as_list_mut())
+    {
         let mut seen = foldhash::HashSet::default();
         privileges.retain(|privilege| seen.insert(privilege.as_text().cloned()));
     }

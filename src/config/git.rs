@@ -24,12 +24,23 @@ impl Repository {
         let own = named.unwrap_or(root.join(".git"));
         let common = line(own.join("commondir")).map_or(own.clone(), |path| own.join(path));
         let head = line(own.join("HEAD"))?;
-        let packed = |name: &str| line(common.join("packed-refs"))?.lines().find_map(|it| Some(it.strip_suffix(name)?.strip_suffix(' ')?.into()));
+        let packed = |name: &str| {
+            line(common.join("packed-refs"))?
+                .lines()
+                .find_map(|it| Some(it.strip_suffix(name)?.strip_suffix(' ')?.into()))
+        };
         let (branch, commit) = match head.strip_prefix("ref: ") {
-            Some(name) => (name.strip_prefix("refs/heads/").map(String::from), line(common.join(name)).or_else(|| packed(name))),
+            Some(name) => {
+                (name.strip_prefix("refs/heads/").map(String::from), line(common.join(name)).or_else(|| packed(name)))
+            }
             None => (None, Some(head)),
         };
-        Some(Repository { root: root.into(), branch, commit, remotes: remotes(&line(common.join("config")).unwrap_or_default()) })
+        Some(Repository {
+            root: root.into(),
+            branch,
+            commit,
+            remotes: remotes(&line(common.join("config")).unwrap_or_default()),
+        })
     }
 
     pub fn has_remote(&self, url: &str) -> bool {
@@ -51,7 +62,9 @@ fn remotes(config: &str) -> Vec<(String, String)> {
 
 /// CI systems put a token in the remote's URL, which must not reach the output.
 fn without_credentials(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http")) else { return url.into() };
+    let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http")) else {
+        return url.into();
+    };
     let host_end = rest.find('/').unwrap_or(rest.len());
     format!("{scheme}://{}", &rest[rest[..host_end].rfind('@').map_or(0, |at| at + 1)..])
 }

@@ -38,8 +38,10 @@ pub fn expand(files: &dyn Files, base: &Path, pattern: &str) -> Option<Vec<PathB
     }
     // A dangling link counts, so that reading it reports why it is no good.
     let exists = |path: &Path| {
-        let is_named = |(folder, name): (&Path, &std::ffi::OsStr)| files.list(folder).iter().any(|it| name == it.as_str());
-        files.kind(path).is_some() || (!has_wildcard(pattern) && path.parent().zip(path.file_name()).is_some_and(is_named))
+        let is_named =
+            |(folder, name): (&Path, &std::ffi::OsStr)| files.list(folder).iter().any(|it| name == it.as_str());
+        files.kind(path).is_some()
+            || (!has_wildcard(pattern) && path.parent().zip(path.file_name()).is_some_and(is_named))
     };
     found.retain(|path| is_listed || exists(path));
     found.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
@@ -50,6 +52,7 @@ pub fn expand(files: &dyn Files, base: &Path, pattern: &str) -> Option<Vec<PathB
 pub fn missed_by_double_star(files: &dyn Files, base: &Path, pattern: &str) -> Vec<PathBuf> {
     let Some((before, after)) = pattern.split_once("**/") else { return Vec::new() };
     let at_depth = |depth: usize, last: &str| expand(files, base, &format!("{before}{}{last}", "*/".repeat(depth)));
-    let depths = (0..DEEPEST).take_while(|&depth| at_depth(depth, "*").is_some_and(|it| (1..100_000).contains(&it.len())));
+    let depths =
+        (0..DEEPEST).take_while(|&depth| at_depth(depth, "*").is_some_and(|it| (1..100_000).contains(&it.len())));
     depths.filter(|&depth| depth != 1).filter_map(|depth| at_depth(depth, after)).flatten().collect()
 }

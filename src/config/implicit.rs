@@ -12,7 +12,11 @@ const USERS: [(&str, &str, &[&str]); 7] = [
     ("schemas", "catalog_name", &[]),
     ("registered_models", "catalog_name", &["schema_name"]),
     ("secrets", "catalog_name", &["schema_name"]),
-    ("model_serving_endpoints", "ai_gateway.inference_table_config.catalog_name", &["ai_gateway.inference_table_config.schema_name"]),
+    (
+        "model_serving_endpoints",
+        "ai_gateway.inference_table_config.catalog_name",
+        &["ai_gateway.inference_table_config.schema_name"],
+    ),
     ("model_serving_endpoints", "config.auto_capture_config.catalog_name", &["config.auto_capture_config.schema_name"]),
 ];
 

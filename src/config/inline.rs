@@ -33,7 +33,11 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
 fn fill_alert(scope: &Scope, alert: &mut Node, path: &Node, text: &str) {
     let allowed = ["file_path", "warehouse_id", "display_name", "permissions", "lifecycle", "parent_path", "run_as"];
     if let Some(other) = alert.entries().iter().find(|entry| !allowed.contains(&entry.key.as_str())) {
-        scope.add(BAD_ALERT_FILE.at(other, format!("`{}` cannot stand beside `file_path`", other.key)).help("set it in the file"));
+        scope.add(
+            BAD_ALERT_FILE
+                .at(other, format!("`{}` cannot stand beside `file_path`", other.key))
+                .help("set it in the file"),
+        );
     }
     let content = match serde_json::from_str(text) {
         Ok(content) => Node::from_json(&content, path.span),
@@ -44,7 +48,9 @@ fn fill_alert(scope: &Scope, alert: &mut Node, path: &Node, text: &str) {
         match entry.key.as_str() {
             "query_lines" => alert.set("query_text", joined()),
             "custom_description_lines" => alert.set("custom_description", joined()),
-            key if Type::ROOT.at("resources.alerts.*").and_then(|it| it.key(key)).is_some() => alert.set_default(key, entry.value.clone()),
+            key if Type::ROOT.at("resources.alerts.*").and_then(|it| it.key(key)).is_some() => {
+                alert.set_default(key, entry.value.clone())
+            }
             _ => {}
         }
     }

@@ -72,22 +72,32 @@ pub fn load(context: &Context, root_file: &Path) -> Option<Loaded> {
 
     let (includes, mut is_incomplete) = expand_includes(context, &tree);
     let load = |(path, place): &(PathBuf, Span)| load_file(context, path, *place);
-    let included: Vec<Option<Node>> =
-        if includes.len() >= PARALLEL_FROM { includes.par_iter().map(load).collect() } else { includes.iter().map(load).collect() };
+    let included: Vec<Option<Node>> = if includes.len() >= PARALLEL_FROM {
+        includes.par_iter().map(load).collect()
+    } else {
+        includes.iter().map(load).collect()
+    };
     for file in included {
         let Some(mut file) = file else {
             is_incomplete = true;
             continue;
         };
         if let Some(nested) = file.remove("include").filter(|it| !it.items().is_empty()) {
-            context.add(NOT_INCLUDED.at(&nested, "`include` is followed only in the root file").help("move these entries there"));
+            context.add(
+                NOT_INCLUDED
+                    .at(&nested, "`include` is followed only in the root file")
+                    .help("move these entries there"),
+            );
         }
         context.history.note("written", Some(&file));
         claim_keys(context, &mut file, &mut keys);
         merge(&mut tree, file, &context.report);
     }
     if !includes.is_empty() {
-        tree.set("include", includes.iter().map(|(path, place)| Node::new(relative(path, context.root), *place)).collect::<Vec<_>>());
+        tree.set(
+            "include",
+            includes.iter().map(|(path, place)| Node::new(relative(path, context.root), *place)).collect::<Vec<_>>(),
+        );
     }
     is_incomplete |= legacy::apply(context, &mut tree);
     is_incomplete |= tree.children().any(Node::is_invalid);
@@ -96,12 +106,17 @@ pub fn load(context: &Context, root_file: &Path) -> Option<Loaded> {
 }
 
 fn check_root(context: &Context, root_file: &Path, top: Span) {
-    let present: Vec<&str> = ROOT_FILES.into_iter().filter(|name| context.files.is_file(&root_file.with_file_name(name))).collect();
+    let present: Vec<&str> =
+        ROOT_FILES.into_iter().filter(|name| context.files.is_file(&root_file.with_file_name(name))).collect();
     if present.len() > 1 {
-        context.add(BAD_ROOT.at(top, format!("this folder has several root files: {}", quoted_list(present))).help("keep one"));
+        context.add(
+            BAD_ROOT.at(top, format!("this folder has several root files: {}", quoted_list(present))).help("keep one"),
+        );
     }
     if context.root.to_string_lossy().contains(['*', '?', '[', ']', '^']) {
-        context.add(BAD_ROOT.at(top, "the official CLI refuses a bundle whose path holds any of `* ? [ ] ^`").error_if(false));
+        context.add(
+            BAD_ROOT.at(top, "the official CLI refuses a bundle whose path holds any of `* ? [ ] ^`").error_if(false),
+        );
     }
 }
 
@@ -122,7 +137,11 @@ fn load_file(context: &Context, path: &Path, named_at: Span) -> Option<Node> {
         tree.each_mut(pattern, &mut |body| {
             if body.is_null() {
                 if pattern.starts_with("resources") {
-                    context.add(BAD_RESOURCE_KEY.at(&*body, "this resource has no settings").help("indent its settings under it"));
+                    context.add(
+                        BAD_RESOURCE_KEY
+                            .at(&*body, "this resource has no settings")
+                            .help("indent its settings under it"),
+                    );
                 }
                 body.value = if pattern.starts_with("resources") { Value::Invalid } else { Map::default().into() };
             }
@@ -139,15 +158,21 @@ fn expand_includes(context: &Context, tree: &Node) -> (Vec<(PathBuf, Span)>, boo
     let (mut includes, mut has_failed) = (Vec::new(), false);
     for entry in tree.items_at("include") {
         match entry.as_str().map(|pattern| matches(context, entry, pattern)) {
-            Some(Some(paths)) => includes.extend(paths.into_iter().filter(|it| seen.insert(it.clone())).map(|it| (it, entry.span))),
+            Some(Some(paths)) => {
+                includes.extend(paths.into_iter().filter(|it| seen.insert(it.clone())).map(|it| (it, entry.span)))
+            }
             _ => has_failed = true,
         }
     }
     for entry in tree.items_at("include") {
         let missed = glob::missed_by_double_star(context.files, context.root, entry.as_str().unwrap_or_default());
-        let missed: Vec<String> = missed.iter().filter(|it| !seen.contains(*it)).map(|it| relative(it, context.root)).collect();
+        let missed: Vec<String> =
+            missed.iter().filter(|it| !seen.contains(*it)).map(|it| relative(it, context.root)).collect();
         if !missed.is_empty() {
-            let message = format!("`**` matches one folder level, so this misses {}", quoted_list(missed.iter().map(String::as_str)));
+            let message = format!(
+                "`**` matches one folder level, so this misses {}",
+                quoted_list(missed.iter().map(String::as_str))
+            );
             context.add(NOT_INCLUDED.at(entry, message).help("add an entry for each depth"));
         }
     }
@@ -169,8 +194,10 @@ fn matches(context: &Context, entry: &Node, pattern: &str) -> Option<Vec<PathBuf
         }
         Some(paths) => match paths.iter().find(|path| !is_config(path)) {
             None => return Some(paths),
-            Some(other) => problem(&format!("matches `{}`, which is not a YAML or JSON file", relative(other, context.root)))
-                .help("end the pattern with `*.yml`"),
+            Some(other) => {
+                problem(&format!("matches `{}`, which is not a YAML or JSON file", relative(other, context.root)))
+                    .help("end the pattern with `*.yml`")
+            }
         },
     });
     None
@@ -182,17 +209,23 @@ fn claim_keys(context: &Context, file: &mut Node, keys: &mut HashMap<Text, (Stri
         let Some(group) = group.as_map_mut() else { return };
         group.retain(|entry| {
             if is_unknown(&entry.key) {
-                let problem = BAD_RESOURCE_KEY.at(&*entry, "a resource key cannot hold a reference: keys are not substituted");
+                let problem =
+                    BAD_RESOURCE_KEY.at(&*entry, "a resource key cannot hold a reference: keys are not substituted");
                 context.add(problem.help("use a fixed key, and put the reference in `name`"));
             }
             let (first_kind, first) = keys.entry(entry.key.clone()).or_insert_with(|| (kind.into(), entry.key_span));
             if *first != entry.key_span {
-                let problem = BAD_RESOURCE_KEY.at(&*entry, format!("the key `{}` is already used in `{first_kind}`", entry.key));
-                context.add(problem.related(*first, "first used here").help("rename one; to override a resource, use a target"));
+                let problem =
+                    BAD_RESOURCE_KEY.at(&*entry, format!("the key `{}` is already used in `{first_kind}`", entry.key));
+                context.add(
+                    problem.related(*first, "first used here").help("rename one; to override a resource, use a target"),
+                );
             }
             *first == entry.key_span || first_kind != kind
         });
     };
-    file.each_mut("resources", &mut |it| it.entries_mut().iter_mut().for_each(|kind| claim(&kind.key, &mut kind.value)));
+    file.each_mut("resources", &mut |it| {
+        it.entries_mut().iter_mut().for_each(|kind| claim(&kind.key, &mut kind.value))
+    });
     file.each_mut("scripts", &mut |scripts| claim("scripts", scripts));
 }

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
+use super::Scope;
 use super::context::{each_resource, each_task};
 use super::files::relative;
 use super::project::{self, Project};
-use super::Scope;
 use crate::language::cron::{Cron, with_question_mark};
 use crate::language::reference::{Meaning, Spelling, scan, templated_fields};
 use crate::syntax::{Edit, Node, rule};
@@ -36,7 +36,8 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
         bare_trigger(scope, job);
         each_task(job, |task| {
             for entry in task.entries_mut() {
-                let fields = templated_fields(&entry.key).iter().chain((entry.key == "pipeline_task").then_some(&"pipeline_id"));
+                let fields =
+                    templated_fields(&entry.key).iter().chain((entry.key == "pipeline_task").then_some(&"pipeline_id"));
                 fields.for_each(|field| entry.value.each_mut(field, &mut |text| references(scope, text)));
             }
             if task.has("python_wheel_task") && !task.has("libraries") && !task.has("environment_key") {
@@ -55,8 +56,14 @@ fn references(scope: &Scope, node: &mut Node) {
             Meaning::Pipeline(key) => format!("${{resources.pipelines.{key}.id}}"),
             _ => continue,
         };
-        let problem = NOT_PORTABLE.at(scope.sources.within(node, found.text), format!("Databricks would leave `{}` as text", found.text));
-        scope.add(problem.help(format!("write `{plain}`")).fix(Edit::in_scalar(scope.sources, node, found.text, &plain)));
+        let problem = NOT_PORTABLE
+            .at(scope.sources.within(node, found.text), format!("Databricks would leave `{}` as text", found.text));
+        scope.add(problem.help(format!("write `{plain}`")).fix(Edit::in_scalar(
+            scope.sources,
+            node,
+            found.text,
+            &plain,
+        )));
         lowered.extend([&text[done..found.range.start], &plain]);
         done = found.range.end;
     }
@@ -66,19 +73,33 @@ fn references(scope: &Scope, node: &mut Node) {
 }
 
 fn cron(scope: &Scope, node: &mut Node) {
-    let Some((typed, lowered)) = node.known_str().and_then(|text| Some((text, with_question_mark(text)?))) else { return };
+    let Some((typed, lowered)) = node.known_str().and_then(|text| Some((text, with_question_mark(text)?))) else {
+        return;
+    };
     // Any other fault is reported against the lowered form, and is enough by itself.
     if lowered.parse::<Cron>().is_ok() {
         let problem = NOT_PORTABLE.at(&*node, "Databricks refuses a cron with no `?` in one of its two day fields");
-        scope.add(problem.help(format!("write `{lowered}`")).fix(Edit::in_scalar(scope.sources, node, typed, &lowered)));
+        scope.add(problem.help(format!("write `{lowered}`")).fix(Edit::in_scalar(
+            scope.sources,
+            node,
+            typed,
+            &lowered,
+        )));
     }
     node.value = lowered.into();
 }
 
 fn bare_trigger(scope: &Scope, job: &mut Node) {
     let is_bare = |trigger: &Node| trigger.as_map().is_some() && trigger.keys().all(|key| key == "pause_status");
-    let Some(trigger) = job.entry("trigger").filter(|it| job.has("continuous") && is_bare(&it.value)).cloned() else { return };
-    let written = |block: &str| job.get(block)?.get("pause_status").filter(|it| job.get(block).is_some_and(|block| block.span.contains(it.span))).cloned();
+    let Some(trigger) = job.entry("trigger").filter(|it| job.has("continuous") && is_bare(&it.value)).cloned() else {
+        return;
+    };
+    let written = |block: &str| {
+        job.get(block)?
+            .get("pause_status")
+            .filter(|it| job.get(block).is_some_and(|block| block.span.contains(it.span)))
+            .cloned()
+    };
     let moved = written("trigger").filter(|_| written("continuous").is_none());
     let problem = NOT_PORTABLE.at(&trigger, "Databricks refuses a `trigger` with no kind beside `continuous`");
     let fix = Edit::remove(scope.sources, &trigger).filter(|_| moved.is_none());
@@ -88,15 +109,21 @@ fn bare_trigger(scope: &Scope, job: &mut Node) {
 }
 
 fn wheel_library(scope: &Scope, task: &mut Node, projects: &[Project]) {
-    let Some((entry, package)) = task.entry("python_wheel_task").and_then(|it| Some((it, it.value.known_at("package_name")?))) else { return };
-    let built = projects.iter().filter(|project| project.name == project::normalise(package)).find_map(|it| it.wheel.as_ref());
+    let Some((entry, package)) =
+        task.entry("python_wheel_task").and_then(|it| Some((it, it.value.known_at("package_name")?)))
+    else {
+        return;
+    };
+    let built =
+        projects.iter().filter(|project| project.name == project::normalise(package)).find_map(|it| it.wheel.as_ref());
     let Some(wheel) = built else { return };
     let mut library = Node::new("", entry.key_span);
     let path = relative(wheel, scope.home(&library));
     let path = if path.starts_with('.') { path } else { format!("./{path}") };
     let problem = NOT_PORTABLE.at(entry, format!("nothing would install `{package}` for this task on Databricks"));
     let is_in_place = entry.value.used_at.is_none() && task.span.contains(entry.key_span);
-    let fix = Edit::insert_before(scope.sources, entry, &["libraries:", &format!("  - whl: {path}")]).filter(|_| is_in_place);
+    let fix =
+        Edit::insert_before(scope.sources, entry, &["libraries:", &format!("  - whl: {path}")]).filter(|_| is_in_place);
     scope.add(problem.help(format!("add `libraries: [{{whl: {path}}}]`")).fix(fix));
     library.value = path.into();
     task.push("libraries", Node::map_of([("whl", library)]));

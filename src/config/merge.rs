@@ -21,7 +21,9 @@ pub fn merge(base: &mut Node, over: Node, report: &Report) {
             let map = Arc::make_mut(map);
             for entry in Arc::unwrap_or_clone(later).into_entries() {
                 match map.entry_mut(&entry.key) {
-                    Some(earlier) if earlier.value.is_container() || entry.value.is_null() => merge(&mut earlier.value, entry.value, report),
+                    Some(earlier) if earlier.value.is_container() || entry.value.is_null() => {
+                        merge(&mut earlier.value, entry.value, report)
+                    }
                     Some(earlier) => {
                         earlier.key_span = entry.key_span;
                         merge(&mut earlier.value, entry.value, report);
@@ -37,7 +39,8 @@ pub fn merge(base: &mut Node, over: Node, report: &Report) {
             if conflicts {
                 let message = format!("{} cannot override {}", over.kind_name(), base.kind_name());
                 let has_reference = [&*base, &over].iter().any(|node| node.as_str().and_then(whole).is_some());
-                let help = "merging comes before substitution, so a reference counts as text; use a variable on both sides";
+                let help =
+                    "merging comes before substitution, so a reference counts as text; use a variable on both sides";
                 let problem = MERGE_CONFLICT.at(&over, message).related(base.span, "the value that it overrides");
                 report.add(problem.maybe_help(has_reference.then(|| help.into())));
             }

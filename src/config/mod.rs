@@ -32,8 +32,8 @@ pub mod workspace;
 
 use std::path::{Path, PathBuf};
 
-pub use context::{Context, Options, PARALLEL_FROM};
 use context::Scope;
+pub use context::{Context, Options, PARALLEL_FROM};
 pub use load::Loaded;
 pub use paths::LocalPath;
 

@@ -61,7 +61,8 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
             let Some(level) = permission.str_at("level").and_then(|level| level_for(kind, level)) else { continue };
             match own.items().iter().find(|it| principal(it) == principal(permission)) {
                 Some(named) if rank(named.str_at("level")) < rank(Some(level)) => {
-                    let problem = SHADOWED_PERMISSION.at(named, format!("this entry keeps the top-level `{level}` from applying"));
+                    let problem = SHADOWED_PERMISSION
+                        .at(named, format!("this entry keeps the top-level `{level}` from applying"));
                     scope.add(problem.related(permission.span, "skipped for this resource"));
                 }
                 Some(_) => {}
@@ -72,7 +73,9 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
                 }
             }
         }
-        if let Some(permissions) = resource.get_mut("permissions").and_then(Node::as_list_mut).filter(|it| !it.is_empty()) {
+        if let Some(permissions) =
+            resource.get_mut("permissions").and_then(Node::as_list_mut).filter(|it| !it.is_empty())
+        {
             if kind != "secret_scopes" {
                 add_caller(permissions, matches!(kind, "jobs" | "pipelines" | "sql_warehouses"));
             }
@@ -96,7 +99,10 @@ fn add_caller(permissions: &mut Vec<Node>, can_be_owned: bool) {
 fn keep_highest(permissions: &mut Vec<Node>) {
     for permission in std::mem::take(permissions) {
         let is_whole = |it: &Node| principal(it).is_some() && rank(it.str_at("level")).is_some();
-        match permissions.iter_mut().find(|it| is_whole(it) && is_whole(&permission) && principal(it) == principal(&permission)) {
+        match permissions
+            .iter_mut()
+            .find(|it| is_whole(it) && is_whole(&permission) && principal(it) == principal(&permission))
+        {
             Some(earlier) if rank(earlier.str_at("level")) < rank(permission.str_at("level")) => *earlier = permission,
             Some(_) => {}
             None => permissions.push(permission),

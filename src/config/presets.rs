@@ -11,7 +11,10 @@ pub(super) fn from_mode(_: &Scope, tree: &mut Node) {
         // It works only when the CLI itself runs inside a workspace.
         tree.each_mut("presets.source_linked_deployment", &mut |it| it.value = false.into());
     }
-    let Some(mode) = tree.at("bundle.mode").filter(|mode| mode.as_str() == Some("development")).map(|mode| mode.span) else { return };
+    let Some(mode) = tree.at("bundle.mode").filter(|mode| mode.as_str() == Some("development")).map(|mode| mode.span)
+    else {
+        return;
+    };
     if tree.str_at("presets.name_prefix").is_none_or(str::is_empty) {
         tree.set_at("presets.name_prefix", Node::new(format!("[dev {SHORT_NAME}] "), mode));
     }
@@ -29,7 +32,9 @@ pub(super) fn apply(_: &Scope, tree: &mut Node) {
         tree.each_mut("artifacts.*", &mut |artifact| artifact.set("dynamic_version", true));
     }
     each_resource(tree, |kind, resource| {
-        if let Some(prefix) = presets.str_at("name_prefix").filter(|it| !it.is_empty() && !(spare_schemas && kind == "schemas")) {
+        if let Some(prefix) =
+            presets.str_at("name_prefix").filter(|it| !it.is_empty() && !(spare_schemas && kind == "schemas"))
+        {
             prefix_name(kind, resource, prefix);
         }
         add_tags(kind, resource, &presets);
@@ -37,10 +42,14 @@ pub(super) fn apply(_: &Scope, tree: &mut Node) {
             pause(kind, resource, status);
         }
         let limit = presets.get("jobs_max_concurrent_runs").filter(|_| kind == "jobs");
-        if let Some(limit) = limit.filter(|_| resource.get("max_concurrent_runs").is_none_or(|it| it.as_i64() == Some(0))) {
+        if let Some(limit) =
+            limit.filter(|_| resource.get("max_concurrent_runs").is_none_or(|it| it.as_i64() == Some(0)))
+        {
             resource.set("max_concurrent_runs", limit.clone());
         }
-        if let Some(forced) = presets.get("pipelines_development").filter(|it| kind == "pipelines" && it.as_bool() == Some(true)) {
+        if let Some(forced) =
+            presets.get("pipelines_development").filter(|it| kind == "pipelines" && it.as_bool() == Some(true))
+        {
             resource.set("development", forced.clone());
         }
     });
@@ -114,7 +123,9 @@ fn pause(kind: &str, resource: &mut Node, status: &Node) {
         "jobs" => ["schedule", "trigger", "continuous"].iter().for_each(|block| resource.each_mut(block, &mut fill)),
         "alerts" => resource.each_mut("schedule", &mut fill),
         "pipelines" if is_paused && resource.is_true_at("continuous") => drop(resource.remove("continuous")),
-        "quality_monitors" if is_paused && resource.str_at("schedule.pause_status") != Some("UNPAUSED") => drop(resource.remove("schedule")),
+        "quality_monitors" if is_paused && resource.str_at("schedule.pause_status") != Some("UNPAUSED") => {
+            drop(resource.remove("schedule"))
+        }
         _ => {}
     }
 }

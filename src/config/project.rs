@@ -23,7 +23,12 @@ pub fn normalise(name: &str) -> String {
 /// The project of each artifact, then the one in the bundle root.
 pub fn all(files: &dyn Files, root: &Path, tree: &Node) -> Vec<Project> {
     let built = tree.entries_at("artifacts").iter().filter_map(|artifact| {
-        let wheel = artifact.value.items_at("files").iter().filter_map(|file| file.known_at("source")).find(|it| it.ends_with(".whl"));
+        let wheel = artifact
+            .value
+            .items_at("files")
+            .iter()
+            .filter_map(|file| file.known_at("source"))
+            .find(|it| it.ends_with(".whl"));
         read(files, Path::new(artifact.value.known_at("path")?), wheel.map(PathBuf::from))
     });
     built.chain(read(files, root, None)).collect()
@@ -38,10 +43,14 @@ fn from_pyproject(files: &dyn Files, folder: &Path) -> Option<(String, Option<Ve
     let file: serde_json::Value = toml::from_str(&files.text(&folder.join("pyproject.toml"))?).ok()?;
     let (project, poetry) = (&file["project"], &file["tool"]["poetry"]);
     let name = project["name"].as_str().or(poetry["name"].as_str())?;
-    let groups = [&project["entry-points"], &poetry["plugins"]].into_iter().filter_map(|it| it.as_object()).flat_map(|it| it.values());
+    let groups = [&project["entry-points"], &poetry["plugins"]]
+        .into_iter()
+        .filter_map(|it| it.as_object())
+        .flat_map(|it| it.values());
     let groups = groups.chain([&project["scripts"], &project["gui-scripts"], &poetry["scripts"]]);
     let names = groups.filter_map(|group| group.as_object()).flat_map(|group| group.keys().cloned()).collect();
-    let is_dynamic = project["dynamic"].as_array().into_iter().flatten().any(|it| it == "entry-points" || it == "scripts");
+    let is_dynamic =
+        project["dynamic"].as_array().into_iter().flatten().any(|it| it == "entry-points" || it == "scripts");
     Some((name.into(), (!is_dynamic && !files.is_file(&folder.join("setup.py"))).then_some(names)))
 }
 

@@ -41,7 +41,11 @@ pub(super) fn inside_resources(scope: &Scope, tree: &mut Node) {
     // A whole group of resources may come from one variable.
     tree.each_mut("resources", &mut |it| Resolver::new(scope, &source, &spent).replace(it, resources, "resources"));
     for kind in tree.get_mut("resources").map_or(&mut [][..], Node::entries_mut) {
-        Resolver::new(scope, &source, &spent).replace(&mut kind.value, resources.key(&kind.key).unwrap_or(Type::Any), &kind.key);
+        Resolver::new(scope, &source, &spent).replace(
+            &mut kind.value,
+            resources.key(&kind.key).unwrap_or(Type::Any),
+            &kind.key,
+        );
     }
     each_resource(tree, |kind, resource| {
         let ty = resources.key(kind).and_then(|group| group.key("")).unwrap_or(Type::Any);
@@ -128,9 +132,12 @@ impl<'a> Resolver<'a> {
         for found in find_all(text) {
             match self.resolve(found.path, node) {
                 Outcome::Found(value, _) if value.is_container() => {
-                    let message = format!("`{}` is {}, which cannot be part of longer text", found.path, value.kind_name());
+                    let message =
+                        format!("`{}` is {}, which cannot be part of longer text", found.path, value.kind_name());
                     has_failed = true;
-                    self.fail(BAD_SUBSTITUTION.at(self.place(node, found.path), message).related(value.span, "its value"));
+                    self.fail(
+                        BAD_SUBSTITUTION.at(self.place(node, found.path), message).related(value.span, "its value"),
+                    );
                 }
                 Outcome::Found(value, _) => {
                     result.extend([&text[done..found.range.start], value.scalar_text().unwrap_or_default()]);
@@ -140,11 +147,18 @@ impl<'a> Resolver<'a> {
                 Outcome::Failed => has_failed = true,
             }
         }
-        if has_failed { failed() } else { (done > 0).then(|| Node { value: (result + &text[done..]).into(), ..node.clone() }) }
+        if has_failed {
+            failed()
+        } else {
+            (done > 0).then(|| Node { value: (result + &text[done..]).into(), ..node.clone() })
+        }
     }
 
     fn place(&self, node: &Node, path: &str) -> Place {
-        Place { span: self.scope.sources.find(node.span, &format!("${{{path}}}")).unwrap_or(node.span), used_at: crate::syntax::Span::NONE }
+        Place {
+            span: self.scope.sources.find(node.span, &format!("${{{path}}}")).unwrap_or(node.span),
+            used_at: crate::syntax::Span::NONE,
+        }
     }
 
     fn fail(&self, problem: Diagnostic) -> Outcome {
@@ -158,9 +172,9 @@ impl<'a> Resolver<'a> {
         }
         let outcome = match self.known.get(path) {
             Some(outcome) => outcome.clone(),
-            None if self.chain.len() >= LONGEST_CHAIN => {
-                self.fail(LIMIT_EXCEEDED.at(self.place(user, path), format!("references chain more than {LONGEST_CHAIN} deep")))
-            }
+            None if self.chain.len() >= LONGEST_CHAIN => self.fail(
+                LIMIT_EXCEEDED.at(self.place(user, path), format!("references chain more than {LONGEST_CHAIN} deep")),
+            ),
             None if self.chain.iter().any(|link| link == path) => return self.cycle(path, user),
             None => {
                 self.chain.push(path.into());
@@ -173,13 +187,19 @@ impl<'a> Resolver<'a> {
         match self.spent.fetch_add(size, Ordering::Relaxed) {
             before if before + size <= MOST_BYTES_PER_TARGET => outcome,
             before if before > MOST_BYTES_PER_TARGET => Outcome::Failed,
-            _ => self.fail(LIMIT_EXCEEDED.at(self.place(user, path), "the references of this target expand to more than 512 MiB")),
+            _ => self.fail(
+                LIMIT_EXCEEDED.at(self.place(user, path), "the references of this target expand to more than 512 MiB"),
+            ),
         }
     }
 
     fn cycle(&mut self, path: &str, user: &Node) -> Outcome {
-        let links: Vec<&str> = self.chain.iter().map(String::as_str).skip_while(|link| *link != path).chain([path]).collect();
-        self.fail(BAD_SUBSTITUTION.at(self.place(user, path), format!("these references form a cycle: {}", links.join(" → "))))
+        let links: Vec<&str> =
+            self.chain.iter().map(String::as_str).skip_while(|link| *link != path).chain([path]).collect();
+        self.fail(
+            BAD_SUBSTITUTION
+                .at(self.place(user, path), format!("these references form a cycle: {}", links.join(" → "))),
+        )
     }
 
     /// A fault of the reference is reported at each use; one inside the value is reported once, and remembered.
@@ -204,7 +224,8 @@ impl<'a> Resolver<'a> {
         let outcome = match measure(&node, 0, 0) {
             _ if node.is_invalid() => Outcome::Failed,
             Some(size) => Outcome::Found(node, size),
-            None => self.fail(LIMIT_EXCEEDED.at(self.place(user, path), format!("`{path}` expands past 16 MiB or 100 levels"))),
+            None => self
+                .fail(LIMIT_EXCEEDED.at(self.place(user, path), format!("`{path}` expands past 16 MiB or 100 levels"))),
         };
         self.known.insert(path.into(), outcome.clone());
         outcome
@@ -212,13 +233,19 @@ impl<'a> Resolver<'a> {
 
     fn absent(&self, parent: &Node, route: &[Step], depth: usize, path: &str, user: &Node) -> Outcome {
         let type_of = |route: &[Step]| {
-            route.iter().try_fold(Type::ROOT, |ty, step| if let Step::Key(key) = step { ty.key(key) } else { ty.item() })
+            route
+                .iter()
+                .try_fold(Type::ROOT, |ty, step| if let Step::Key(key) = step { ty.key(key) } else { ty.item() })
         };
         let place = self.place(user, path);
         let zero = |value: Value| Outcome::Found(value.into(), 0);
         match (route, type_of(route)) {
-            ([Step::Key("variables"), Step::Key(_), ..], _) if depth <= 1 && self.scope.loaded.is_incomplete => Outcome::Unknown,
-            ([Step::Key("variables"), Step::Key(name), ..], _) if depth <= 1 => self.fail(variables::undefined(self.source, name, place)),
+            ([Step::Key("variables"), Step::Key(_), ..], _) if depth <= 1 && self.scope.loaded.is_incomplete => {
+                Outcome::Unknown
+            }
+            ([Step::Key("variables"), Step::Key(name), ..], _) if depth <= 1 => {
+                self.fail(variables::undefined(self.source, name, place))
+            }
             ([Step::Key("variables"), _, Step::Key("value"), ..], _) if depth == 2 => Outcome::Unknown,
             ([Step::Key("workspace"), Step::Key("current_user" | "snapshot_path"), ..], Some(_)) => Outcome::Unknown,
             (_, Some(Type::String)) => zero("".into()),
@@ -231,7 +258,9 @@ impl<'a> Resolver<'a> {
                     (Step::Key(key), None) => (format!("no key `{key}`"), choices(key, parent.keys())),
                     (Step::Index(at), _) => (format!("no item {at}"), None),
                 };
-                let problem = BAD_SUBSTITUTION.at(place, format!("`${{{path}}}` does not exist: there is {missing}")).maybe_help(help);
+                let problem = BAD_SUBSTITUTION
+                    .at(place, format!("`${{{path}}}` does not exist: there is {missing}"))
+                    .maybe_help(help);
                 let is_variable = route[0] == Step::Key("variables");
                 self.fail(if is_variable { problem.related(parent.span, "the value in this target") } else { problem })
             }

@@ -20,12 +20,21 @@ pub fn select(context: &Context, loaded: &Loaded) -> Vec<String> {
         names.push("default");
     }
     let defaults: Vec<_> = targets.iter().filter(|target| target.value.is_true_at("default")).collect();
-    let from_environment = ["DATABRICKS_BUNDLE_TARGET", "DATABRICKS_BUNDLE_ENV"].map(|name| context.options.environment.get(name));
-    let asked = context.options.target.as_ref().or(from_environment.into_iter().flatten().find(|name| !name.is_empty()));
+    let from_environment =
+        ["DATABRICKS_BUNDLE_TARGET", "DATABRICKS_BUNDLE_ENV"].map(|name| context.options.environment.get(name));
+    let asked =
+        context.options.target.as_ref().or(from_environment.into_iter().flatten().find(|name| !name.is_empty()));
     if let ([first, second, ..], None) = (&defaults[..], asked) {
-        let message = format!("several targets are the default: {}", quoted_list(defaults.iter().map(|it| it.key.as_str())));
+        let message =
+            format!("several targets are the default: {}", quoted_list(defaults.iter().map(|it| it.key.as_str())));
         let place = second.value.get("default").unwrap_or(&second.value);
-        context.add(BAD_TARGET.at(place, message).related(first.key_span, "the first default").help("keep `default: true` on one"));
+        context.add(
+            BAD_TARGET
+                .at(place, message)
+                .related(first.key_span, "the first default")
+                .help("keep `default: true` on one")
+                .error_if(!context.options.all_targets),
+        );
     }
     match (asked, &defaults[..]) {
         _ if context.options.all_targets => {}

@@ -24,7 +24,8 @@ rule! {
 /// Removes the unknown keys of a struct. Where the intended key is clear, a tombstone takes its place, so that it is
 /// not also reported as missing.
 pub(super) fn remove_all(context: &Context, node: &mut Node, trail: &Trail) {
-    let unknown: Vec<Entry> = node.entries().iter().filter(|entry| trail.id.field(&entry.key).is_none()).cloned().collect();
+    let unknown: Vec<Entry> =
+        node.entries().iter().filter(|entry| trail.id.field(&entry.key).is_none()).cloned().collect();
     if let Some(map) = node.as_map_mut() {
         map.retain(|entry| trail.id.field(&entry.key).is_some());
     }
@@ -38,7 +39,8 @@ pub(super) fn remove_all(context: &Context, node: &mut Node, trail: &Trail) {
 }
 
 fn holds_only_anchors(node: &Node) -> bool {
-    matches!(node.origin, Origin::Anchor | Origin::Alias) || (node.children().next().is_some() && node.children().all(holds_only_anchors))
+    matches!(node.origin, Origin::Anchor | Origin::Alias)
+        || (node.children().next().is_some() && node.children().all(holds_only_anchors))
 }
 
 fn place(id: StructId, key: &str) -> String {
@@ -54,22 +56,28 @@ fn diagnose(node: &Node, entry: &Entry, trail: &Trail) -> (Diagnostic, Option<St
         let problem = UNKNOWN_KEY.at(entry, &message).error_if(true).help(format!("did you mean `{real}`?"));
         return (problem, Some(real.into()));
     }
-    let owns = |name: &&str| trail.id.field(name).and_then(|it| it.ty.as_struct()).is_some_and(|it| it.field(key).is_some());
+    let owns =
+        |name: &&str| trail.id.field(name).and_then(|it| it.ty.as_struct()).is_some_and(|it| it.field(key).is_some());
     if let Some(child) = node.keys().find(owns) {
         return (misplaced(format!("indent it under `{child}`")), Some(format!("{child}.{key}")));
     }
     // Words this common are more likely a note than a misplaced setting.
     let is_generic = matches!(key, "name" | "description" | "comment" | "tags" | "type" | "id" | "default");
-    let outers = std::iter::successors(trail.outer, |it| it.outer);
+    let outers = std::iter::successors(trail.outer, |it| it.outer.filter(|next| next.id.name() != "bundle.Resources"));
     if let Some(outer) = outers.filter(|_| !is_generic).find(|outer| outer.id.field(key).is_some()) {
         let is_task_part = trail.id.name() != "jobs.Task" && key.ends_with("_task");
         return (misplaced(format!("it belongs to {}", place(outer.id, outer.key))), is_task_part.then(|| key.into()));
     }
     let has = |path: &str| Type::ROOT.at(path).and_then(|ty| ty.key(key)).is_some();
     let (help, intended) = match trail.id.name() {
-        "resources.Pipeline" if matches!(key, "schedule" | "tasks") => ("it belongs to a job; run the pipeline from one with a `pipeline_task`", None),
+        "resources.Pipeline" if matches!(key, "schedule" | "tasks") => {
+            ("it belongs to a job; run the pipeline from one with a `pipeline_task`", None)
+        }
         "resources.Job" if has("resources.jobs.*.tasks.*") => ("it belongs to a task", None),
-        "jobs.JobCluster" if has("resources.jobs.*.job_clusters.*.new_cluster") => ("indent it under `new_cluster`", Some("new_cluster")),
+        "jobs.Task" if !is_generic && has("resources.pipelines.*") => ("it belongs to a pipeline", None),
+        "jobs.JobCluster" if has("resources.jobs.*.job_clusters.*.new_cluster") => {
+            ("indent it under `new_cluster`", Some("new_cluster"))
+        }
         "root" | "bundle.Target" if has("resources") => ("indent it under `resources`", Some("resources")),
         _ => {
             let problem = UNKNOWN_KEY.at(entry, &message).label("this is dropped");

@@ -37,10 +37,12 @@ const LONG_FORMS: [&[&str]; 6] = [
 /// In a target, anything but one of the long forms is short for `default`.
 pub(super) fn expand_shorthand(context: &Context, value: &mut Node) {
     if value.origin == Origin::BareDate {
-        let problem = BAD_VARIABLE.at(&*value, "the official CLI ignores a date with no quotes here").help("put it in quotes");
+        let problem =
+            BAD_VARIABLE.at(&*value, "the official CLI ignores a date with no quotes here").help("put it in quotes");
         context.add(problem.error_if(false).fix(Edit::quote(context.sources, value.span)));
     }
-    let is_long = LONG_FORMS.iter().any(|form| form.len() == value.entries().len() && form.iter().all(|key| value.has(key)));
+    let is_long =
+        LONG_FORMS.iter().any(|form| form.len() == value.entries().len() && form.iter().all(|key| value.has(key)));
     if !is_long && !value.is_null() {
         let span = value.span;
         *value = Node { span, ..Node::map_of([("default", std::mem::take(value))]) };
@@ -95,7 +97,9 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
         let value = if let Some(text) = flag.or(scope.options.environment.get(&format!("BUNDLE_VAR_{name}"))) {
             if is_complex {
                 let message = format!("`{name}` is complex, so `--var` and `BUNDLE_VAR_{name}` cannot set it");
-                scope.add(BAD_VARIABLE.at(entry.key_span, message).help("set it in a target or in `variable-overrides.json`"));
+                scope.add(
+                    BAD_VARIABLE.at(entry.key_span, message).help("set it in a target or in `variable-overrides.json`"),
+                );
             }
             Some(if is_complex { crate::syntax::Value::Invalid.into() } else { Node::from(text.as_str()) })
         } else if let Some(lookup) = variable.get("lookup") {

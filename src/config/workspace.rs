@@ -25,9 +25,16 @@ rule! {
 }
 
 pub(super) fn apply(scope: &Scope, tree: &mut Node) {
-    let early = AUTH_FIELDS.iter().filter_map(|field| tree.get("workspace")?.entry(field)).chain(tree.get("bundle").and_then(|it| it.entry("name")));
+    let early = AUTH_FIELDS
+        .iter()
+        .filter_map(|field| tree.get("workspace")?.entry(field))
+        .chain(tree.get("bundle").and_then(|it| it.entry("name")));
     for entry in early.filter(|entry| entry.value.as_str().is_some() && entry.value.is_opaque()) {
-        let effect = if entry.key == "name" { "identifies the deployment" } else { "is used to log in before `${...}` is replaced" };
+        let effect = if entry.key == "name" {
+            "identifies the deployment"
+        } else {
+            "is used to log in before `${...}` is replaced"
+        };
         scope.add(EARLY_REFERENCE.at(&entry.value, format!("`{}` holds a reference, but it {effect}", entry.key)));
     }
     if scope.loaded.may_have_redundant_prefix {
@@ -42,7 +49,11 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
             let value = root.as_str().map(|root| format!("{}/{folder}", root.trim_end_matches('/')).into());
             workspace.set(key, Node::new(value.unwrap_or(root.value.clone()), root.span));
         }
-        let Some((node, path)) = workspace.get_mut(key).and_then(|node| node.as_text().cloned().map(|path| (node, path))) else { continue };
+        let Some((node, path)) =
+            workspace.get_mut(key).and_then(|node| node.as_text().cloned().map(|path| (node, path)))
+        else {
+            continue;
+        };
         if let Some(rest) = path.strip_prefix("~/").filter(|_| key == "root_path") {
             node.value = format!("/Workspace/Users/{USER_NAME}/{rest}").into();
         } else if path.starts_with('/') && !path.starts_with("/Workspace/") && !path.starts_with("/Volumes/") {
@@ -53,7 +64,8 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
 
 /// Whether a file's text calls for the walk that removes the prefix.
 pub(super) fn may_have_redundant_prefix(text: &str) -> bool {
-    memchr::memmem::find_iter(text.as_bytes(), "/Workspace").any(|at| text[at + 10..].trim_start_matches('/').starts_with("${workspace."))
+    memchr::memmem::find_iter(text.as_bytes(), "/Workspace")
+        .any(|at| text[at + 10..].trim_start_matches('/').starts_with("${workspace."))
 }
 
 fn remove_redundant_prefix(scope: &Scope, node: &mut Node) {

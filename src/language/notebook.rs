@@ -71,11 +71,14 @@ pub fn cells(path: &Path, text: &str) -> Result<Vec<Cell>, String> {
     let lines: Vec<(usize, &str)> = (1..).zip(text.lines()).collect();
     let mut cells = Vec::new();
     for chunk in lines.split(|(_, line)| comment(line, SEPARATOR).is_some()) {
-        let is_preamble = |line: &str| line.trim().is_empty() || comment(line, HEADER).or(comment(line, "DBTITLE")).is_some();
+        let is_preamble =
+            |line: &str| line.trim().is_empty() || comment(line, HEADER).or(comment(line, "DBTITLE")).is_some();
         let Some(first) = chunk.iter().position(|(_, line)| !is_preamble(line)) else { continue };
         let (number, opening) = chunk[first];
         let is_magic = comment(opening, "MAGIC").is_some();
-        let source = chunk[first..].iter().map(|(_, line)| comment(line, "MAGIC").filter(|_| is_magic).unwrap_or(line.to_string()));
+        let source = chunk[first..]
+            .iter()
+            .map(|(_, line)| comment(line, "MAGIC").filter(|_| is_magic).unwrap_or(line.to_string()));
         cells.push(cell(language, &source.collect::<Vec<_>>().join("\n"), number));
     }
     Ok(cells)
@@ -100,7 +103,8 @@ fn cell(language: &str, source: &str, line: usize) -> Cell {
 
 fn ipynb(text: &str) -> Result<Json, String> {
     let notebook: Json = serde_json::from_str(text).map_err(|error| format!("it is not valid JSON: {error}"))?;
-    let is_whole = notebook["cells"].is_array() && notebook["metadata"].is_object() && notebook["nbformat"].as_u64() >= Some(4);
+    let is_whole =
+        notebook["cells"].is_array() && notebook["metadata"].is_object() && notebook["nbformat"].as_u64() >= Some(4);
     if is_whole { Ok(notebook) } else { Err("it needs `cells`, `metadata` and an `nbformat` of 4 or more".into()) }
 }
 

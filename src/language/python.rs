@@ -51,7 +51,9 @@ struct Reader<'a> {
 fn dotted(expression: &Expr) -> Option<Vec<&str>> {
     match expression {
         Expr::Name(name) => Some(vec![name.id.as_str()]),
-        Expr::Attribute(attribute) => dotted(&attribute.value).map(|path| [path, vec![attribute.attr.as_str()]].concat()),
+        Expr::Attribute(attribute) => {
+            dotted(&attribute.value).map(|path| [path, vec![attribute.attr.as_str()]].concat())
+        }
         _ => None,
     }
 }
@@ -76,7 +78,9 @@ impl Reader<'_> {
                 Some(key) => drop(usage.values_set.insert(key)),
                 None => usage.is_dynamic = true,
             },
-            [.., "taskValues", "get"] if self.guards == 0 && call.arguments.find_argument_value("default", 2).is_none() => {
+            [.., "taskValues", "get"]
+                if self.guards == 0 && call.arguments.find_argument_value("default", 2).is_none() =>
+            {
                 let names = literal(call, "taskKey", 0).zip(literal(call, "key", 1));
                 usage.values_read.extend(names.map(|(task, name)| (task, Mention { name, line })));
             }
@@ -94,7 +98,9 @@ impl<'a> Visitor<'a> for Reader<'_> {
         match statement {
             Stmt::Import(import) => self.usage.imports.extend(import.names.iter().map(|it| package(&it.name))),
             Stmt::ImportFrom(import) => {
-                self.usage.imports.insert(import.module.as_ref().filter(|_| import.level == 0).map(|it| package(it)).unwrap_or_default());
+                self.usage.imports.insert(
+                    import.module.as_ref().filter(|_| import.level == 0).map(|it| package(it)).unwrap_or_default(),
+                );
             }
             _ => {}
         }

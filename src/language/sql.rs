@@ -8,7 +8,8 @@ pub fn markers(sql: &str) -> Vec<(Range<usize>, &str)> {
     let (mut markers, mut at) = (Vec::new(), 0);
     while let Some(first) = sql[at..].chars().next() {
         let rest = &sql[at..];
-        let through = |start: usize, end: &str| rest[start..].find(end).map_or(rest.len(), |found| start + found + end.len());
+        let through =
+            |start: usize, end: &str| rest[start..].find(end).map_or(rest.len(), |found| start + found + end.len());
         let word = |start: usize| rest[start..].find(|c| !is_word(c)).map_or(rest.len(), |found| start + found);
         at += match first {
             '\'' | '"' | '`' => through(1, &rest[..1]),

@@ -107,7 +107,9 @@ mod tests {
     fn finds_only_what_fits_the_grammar() {
         assert_eq!(paths("a ${var.x} ${var.c.libs[0].jar}${var.região}"), ["var.x", "var.c.libs[0].jar", "var.região"]);
         assert_eq!(paths("${var.size_${var.env}}"), ["var.env"]);
-        for text in ["${var._x}", "${var.x_}", "${var.1a}", "${ var.x }", "${X:-1}", "${a[\"k\"]}", "$${var.x}", "${}", "$"] {
+        for text in
+            ["${var._x}", "${var.x_}", "${var.1a}", "${ var.x }", "${X:-1}", "${a[\"k\"]}", "$${var.x}", "${}", "$"]
+        {
             assert_eq!(paths(text), [""; 0], "{text}");
         }
     }

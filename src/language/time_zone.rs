@@ -22,7 +22,8 @@ pub fn parse(id: &str) -> Option<TimeZone> {
 fn fixed_offset(id: &str) -> Option<TimeZone> {
     let offset = ["UTC", "GMT", "UT"].iter().find_map(|prefix| id.strip_prefix(prefix)).unwrap_or(id);
     let digits = offset.strip_prefix(['+', '-']).filter(|it| it.bytes().all(|b| b.is_ascii_digit() || b == b':'))?;
-    let (hours, minutes) = digits.split_once(':').unwrap_or(if digits.len() == 4 { digits.split_at(2) } else { (digits, "0") });
+    let (hours, minutes) =
+        digits.split_once(':').unwrap_or(if digits.len() == 4 { digits.split_at(2) } else { (digits, "0") });
     let (hours, minutes) = (hours.parse::<u8>().ok()?, minutes.parse::<u8>().ok()?);
     let seconds = (i32::from(hours) * 60 + i32::from(minutes)) * if offset.starts_with('-') { -60 } else { 60 };
     Offset::from_seconds(seconds).ok().filter(|_| minutes < 60 && seconds.abs() <= 18 * 3600).map(TimeZone::fixed)

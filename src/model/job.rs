@@ -32,9 +32,12 @@ impl<'a> Job<'a> {
         let maps = listed.iter().filter(|task| task.as_map().is_some());
         let tasks: Vec<Task> = maps.enumerate().map(|(position, task)| Task::new(task, position, false)).collect();
         let positions: HashMap<&str, usize> = tasks.iter().map(|task| (task.key, task.position)).collect();
-        let edges = tasks.iter().flat_map(|task| task.depends_on.iter().filter_map(|it| Some((*positions.get(it.key)?, task.position))));
+        let edges = tasks
+            .iter()
+            .flat_map(|task| task.depends_on.iter().filter_map(|it| Some((*positions.get(it.key)?, task.position))));
         let graph = TaskGraph::new(tasks.len(), edges);
-        let has_unknown_tasks = node.get("tasks").is_some_and(Node::is_opaque) || listed.iter().any(|it| it.known_at("task_key").is_none());
+        let has_unknown_tasks =
+            node.get("tasks").is_some_and(Node::is_opaque) || listed.iter().any(|it| it.known_at("task_key").is_none());
         Job { key: &entry.key, entry, node, tasks, graph, has_unknown_tasks, positions }
     }
 
@@ -67,7 +70,8 @@ impl<'a> Job<'a> {
     }
 
     pub fn schedules(&self) -> impl Iterator<Item = Schedule<'a>> {
-        let listed = self.node.items_at("triggers").iter().filter_map(|trigger| Some((trigger.get("schedule")?, trigger)));
+        let listed =
+            self.node.items_at("triggers").iter().filter_map(|trigger| Some((trigger.get("schedule")?, trigger)));
         self.node.get("schedule").map(|it| (it, it)).into_iter().chain(listed).map(|(schedule, owner)| Schedule {
             cron: schedule.get("quartz_cron_expression"),
             zone: schedule.get("timezone_id"),

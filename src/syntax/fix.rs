@@ -41,7 +41,8 @@ impl Edit {
     pub fn remove(sources: &Sources, entry: &Entry) -> Option<Edit> {
         let (key, value) = (entry.key_span, entry.value.span);
         let prefix = line_prefix(sources, key).filter(|it| it.trim().is_empty())?;
-        let is_in_place = entry.value.origin == super::Origin::Plain && value.file == key.file && value.start >= key.end;
+        let is_in_place =
+            entry.value.origin == super::Origin::Plain && value.file == key.file && value.start >= key.end;
         let rest = sources.get(key.file).filter(|_| is_in_place)?.text.get(value.end as usize..)?;
         let rest = rest.split_inclusive('\n').next().unwrap_or_default();
         let span = Span { start: key.start - prefix.len() as u32, end: value.end + rest.len() as u32, ..key };

@@ -37,7 +37,8 @@ impl Node {
         const MARK: &str = "\t\u{e000}";
         let mut marked = self.clone();
         marked.each_mut("**", &mut |node| {
-            let is_ambiguous = |text: &&Text| is_timestamp(text) || matches!(resolve_plain((*text).clone()), Value::Number(_));
+            let is_ambiguous =
+                |text: &&Text| is_timestamp(text) || matches!(resolve_plain((*text).clone()), Value::Number(_));
             if let Some(text) = node.as_text().filter(is_ambiguous) {
                 node.value = format!("{MARK}{text}").into();
             }

@@ -36,12 +36,20 @@ pub(super) fn check(check: &Check) {
     let (root, files) = (check.resolved.sync_root.as_path(), check.context.files);
     let list = |key: &str| check.tree.items_at(key).iter().filter_map(|node| Some((node, node.known_str()?)));
     for (node, path) in list("sync.paths").filter(|(_, path)| files.kind(&root.join(path)).is_none()) {
-        check.add(MISSING_FILE.at(node, format!("`{path}` does not exist")));
+        check.add(MISSING_FILE.at(node, format!("`{path}` does not exist")).error_if(!check.tree.has("artifacts")));
     }
     for (node, pattern) in list("sync.include") {
         // With no slash a pattern matches at any depth, which only a walk of the whole tree could rule out.
-        let folders: PathBuf = pattern.trim_start_matches('/').split('/').take_while(|it| !crate::config::glob::has_wildcard(it)).collect();
-        if pattern.contains('/') && !pattern.starts_with('!') && !pattern.contains("dist") && files.kind(&root.join(folders)).is_none() {
+        let folders: PathBuf = pattern
+            .trim_start_matches('/')
+            .split('/')
+            .take_while(|it| !crate::config::glob::has_wildcard(it))
+            .collect();
+        if pattern.contains('/')
+            && !pattern.starts_with('!')
+            && !pattern.contains("dist")
+            && files.kind(&root.join(folders)).is_none()
+        {
             check.add(UNMATCHED_PATTERN.at(node, format!("`{pattern}` matches no file")));
         }
     }
@@ -49,15 +57,29 @@ pub(super) fn check(check: &Check) {
         return;
     }
 
-    let [include, exclude] = ["sync.include", "sync.exclude"].map(|key| matcher(root, list(key).map(|(_, pattern)| pattern)));
+    let [include, exclude] =
+        ["sync.include", "sync.exclude"].map(|key| matcher(root, list(key).map(|(_, pattern)| pattern)));
     let paths: Vec<PathBuf> = list("sync.paths").map(|(_, path)| path_clean::clean(root.join(path))).collect();
-    let mut ignores = GitIgnores { context: check.context, sync_root: root, top: check.context.repository_root().filter(|top| root.starts_with(top)).unwrap_or(root), read: HashMap::default() };
+    let mut ignores = GitIgnores {
+        context: check.context,
+        sync_root: root,
+        top: check.context.repository_root().filter(|top| root.starts_with(top)).unwrap_or(root),
+        read: HashMap::default(),
+    };
     for uses in check.resolved.local_paths.values() {
-        let Some(first) = uses.first().filter(|it| it.is_synced && matches!(it.role, Role::Notebook | Role::File) && it.path.starts_with(root)) else { continue };
+        let Some(first) = uses
+            .first()
+            .filter(|it| it.is_synced && matches!(it.role, Role::Notebook | Role::File) && it.path.starts_with(root))
+        else {
+            continue;
+        };
         let path = &first.path;
         let (cause, place) = if let Match::Ignore(glob) = exclude.matched_path_or_any_parents(path, false) {
             let entry = list("sync.exclude").find(|(_, pattern)| *pattern == glob.original());
-            (format!("`{}` in `sync.exclude` matches it", glob.original()), entry.map_or(Span::NONE, |(node, _)| node.span))
+            (
+                format!("`{}` in `sync.exclude` matches it", glob.original()),
+                entry.map_or(Span::NONE, |(node, _)| node.span),
+            )
         } else if include.matched_path_or_any_parents(path, false).is_ignore() {
             continue;
         } else if !paths.iter().any(|folder| path.starts_with(folder)) {
@@ -68,8 +90,13 @@ pub(super) fn check(check: &Check) {
             continue;
         };
         for local in uses {
-            let problem = NOT_SYNCED.at(&local.node, format!("`{}` would not be uploaded: {cause}", relative(path, check.context.root)));
-            check.add(problem.related(place, "left out here").maybe_help(place.is_none().then(|| "add it to `sync.include`".into())));
+            let problem = NOT_SYNCED
+                .at(&local.node, format!("`{}` would not be uploaded: {cause}", relative(path, check.context.root)));
+            check.add(
+                problem
+                    .related(place, "left out here")
+                    .maybe_help(place.is_none().then(|| "add it to `sync.include`".into())),
+            );
         }
     }
 }
@@ -87,11 +114,19 @@ impl GitIgnores<'_> {
         let context = self.context;
         for folder in path.ancestors().skip(1).take_while(|folder| folder.starts_with(self.top)) {
             let file = folder.join(".gitignore");
-            let rules = self.read.entry(folder.into()).or_insert_with(|| context.files.text(&file).map(|text| matcher(folder, text.lines())));
+            let rules = self
+                .read
+                .entry(folder.into())
+                .or_insert_with(|| context.files.text(&file).map(|text| matcher(folder, text.lines())));
             // Folders at or above the sync root are not ignored by name: the bundle was chosen on purpose.
             let mut inside = path.ancestors().take_while(|it| *it != folder && *it != self.sync_root);
-            match rules.as_ref().and_then(|rules| inside.find_map(|it| Some(rules.matched(it, it != path)).filter(|it| !it.is_none()))) {
-                Some(Match::Ignore(glob)) => return Some(format!("`{}` in `{}` matches it", glob.original(), relative(&file, context.root))),
+            match rules
+                .as_ref()
+                .and_then(|rules| inside.find_map(|it| Some(rules.matched(it, it != path)).filter(|it| !it.is_none())))
+            {
+                Some(Match::Ignore(glob)) => {
+                    return Some(format!("`{}` in `{}` matches it", glob.original(), relative(&file, context.root)));
+                }
                 Some(_) => return None,
                 None => {}
             }

@@ -17,11 +17,17 @@ pub(super) fn check(check: &Check) {
     let mut sources: HashMap<&str, &Node> = HashMap::default();
     check.tree.each("resources.apps.*.source_code_path", &mut |path| {
         if let Some(first) = path.as_str().and_then(|text| sources.insert(text, path)) {
-            check.add(BAD_RESOURCE.at(path, "two apps cannot share a source folder").related(first.span, "the other app"));
+            check.add(
+                BAD_RESOURCE.at(path, "two apps cannot share a source folder").related(first.span, "the other app"),
+            );
         }
     });
     check.tree.each("resources.secrets.*.value", &mut |value| {
-        if !value.span.is_none() && value.as_str().and_then(whole).is_none() && !value.is_invalid() && !is_from_overrides(check, value) {
+        if !value.span.is_none()
+            && value.as_str().and_then(whole).is_none()
+            && !value.is_invalid()
+            && !is_from_overrides(check, value)
+        {
             let problem = BAD_RESOURCE.at(value, "a secret's value must come from a variable that has no default");
             check.add(problem.help("write `${var.NAME}`, and set `BUNDLE_VAR_NAME` when deploying"));
         }

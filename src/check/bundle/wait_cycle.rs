@@ -11,7 +11,9 @@ rule! {
 }
 
 fn same_time_probe<'a>(task: &Task<'a>) -> Option<&'a Node> {
-    task.as_kind("sensor_task")?.get("external_task").filter(|probe| probe.get("execution_delta").is_none_or(|it| it.as_i64() == Some(0)))
+    task.as_kind("sensor_task")?
+        .get("external_task")
+        .filter(|probe| probe.get("execution_delta").is_none_or(|it| it.as_i64() == Some(0)))
 }
 
 /// Joins every job's graph into one, with a node for the end of each job after its tasks.
@@ -19,7 +21,11 @@ pub(super) fn check(check: &Check) {
     if !check.jobs.iter().flat_map(Job::all_tasks).any(|task| same_time_probe(task).is_some()) {
         return;
     }
-    let nodes: Vec<(&Job, Option<&Task>)> = check.jobs.iter().flat_map(|job| job.tasks.iter().map(Some).chain([None]).map(move |task| (job, task))).collect();
+    let nodes: Vec<(&Job, Option<&Task>)> = check
+        .jobs
+        .iter()
+        .flat_map(|job| job.tasks.iter().map(Some).chain([None]).map(move |task| (job, task)))
+        .collect();
     let ends: foldhash::HashMap<&str, usize> = nodes.iter().enumerate().map(|(at, (job, _))| (job.key, at)).collect();
     let node_of = |job: &str, task: Option<&str>| {
         let (job, end) = (check.job(job)?, *ends.get(job)?);
@@ -36,10 +42,21 @@ pub(super) fn check(check: &Check) {
         edges.extend(parents.chain(sensed).chain(child).map(|first| (first, own)).chain([(own, end)]));
     }
     for cycle in TaskGraph::new(nodes.len(), edges).cycles() {
-        let name = |at: &usize| nodes[*at].1.map_or(nodes[*at].0.key.into(), |task| format!("{}.{}", nodes[*at].0.key, task.key));
+        let name = |at: &usize| {
+            nodes[*at].1.map_or(nodes[*at].0.key.into(), |task| format!("{}.{}", nodes[*at].0.key, task.key))
+        };
         let path: Vec<String> = cycle.iter().chain(cycle.first()).map(name).collect();
-        if let Some(probe) = cycle.iter().filter_map(|&at| nodes[at].1).find_map(|task| same_time_probe(task.inner.as_deref().unwrap_or(task))) {
-            check.add(WAIT_CYCLE.at(probe.get("job").unwrap_or(probe), format!("this sensor waits for itself: {}", path.join(" → "))));
+        if let Some(probe) = cycle
+            .iter()
+            .filter_map(|&at| nodes[at].1)
+            .find_map(|task| same_time_probe(task.inner.as_deref().unwrap_or(task)))
+        {
+            check.add(
+                WAIT_CYCLE.at(
+                    probe.get("job").unwrap_or(probe),
+                    format!("this sensor waits for itself: {}", path.join(" → ")),
+                ),
+            );
         }
     }
 }

@@ -28,11 +28,19 @@ fn names<'a>(check: &Check, nodes: impl Iterator<Item = &'a Node>, what: &str, m
     let mut seen: HashMap<&str, &Node> = HashMap::default();
     for (node, name) in nodes.filter_map(|node| Some((node, node.known_str()?))) {
         if let Some(bad) = name.chars().find(|&c| !c.is_ascii_alphanumeric() && !marks.contains(c)) {
-            check.add(BAD_KEY.at(node, format!("a {what} cannot hold `{bad}`")).help("use letters, digits, `_` and `-`"));
+            check.add(
+                BAD_KEY.at(node, format!("a {what} cannot hold `{bad}`")).help("use letters, digits, `_` and `-`"),
+            );
         } else if name.len() > LONGEST {
-            check.add(BAD_KEY.at(node, format!("a {what} may have {LONGEST} characters; a longer one is refused or cut")).error_if(false));
+            check.add(
+                BAD_KEY
+                    .at(node, format!("a {what} may have {LONGEST} characters; a longer one is refused or cut"))
+                    .error_if(false),
+            );
         } else if let Some(first) = seen.insert(name, node) {
-            check.add(BAD_KEY.at(node, format!("the {what} `{name}` is used twice")).related(first.span, "first used here"));
+            check.add(
+                BAD_KEY.at(node, format!("the {what} `{name}` is used twice")).related(first.span, "first used here"),
+            );
         }
     }
 }

@@ -16,14 +16,23 @@ pub(super) fn check(check: &Check, job: &Job) {
             if let Some(extra) = event.value.items().get(3) {
                 check.add(BAD_NOTIFICATION.at(extra, format!("`{}` takes at most 3 destinations", event.key)));
             }
-            for id in event.value.items().iter().filter_map(|it| it.get("id")).filter(|id| id.known_str().is_some_and(|id| id.contains("://"))) {
+            for id in event
+                .value
+                .items()
+                .iter()
+                .filter_map(|it| it.get("id"))
+                .filter(|id| id.known_str().is_some_and(|id| id.contains("://")))
+            {
                 check.add(BAD_NOTIFICATION.at(id, "this must be the id of a notification destination, not a URL"));
             }
         }
         for channel in ["email_notifications", "webhook_notifications"].iter().filter_map(|key| owner.get(key)) {
-            let warning = channel.entry("on_duration_warning_threshold_exceeded").filter(|it| !it.value.items().is_empty());
+            let warning =
+                channel.entry("on_duration_warning_threshold_exceeded").filter(|it| !it.value.items().is_empty());
             if let Some(warning) = warning.filter(|_| !may_have_duration_rule(owner)) {
-                let problem = BAD_NOTIFICATION.at(warning, "this is never sent: no `health` rule sets a duration").error_if(false);
+                let problem = BAD_NOTIFICATION
+                    .at(warning, "this is never sent: no `health` rule sets a duration")
+                    .error_if(false);
                 check.add(problem.help("add a rule on `RUN_DURATION_SECONDS`"));
             }
         }

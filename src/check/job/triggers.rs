@@ -18,8 +18,14 @@ pub(super) fn check(check: &Check, job: &Job) {
         check.add(problem.related(continuous.key_span, "continuous"));
     }
     for trigger in job.node.get("trigger").into_iter().chain(job.node.items_at("triggers")) {
-        if let Some(url) = trigger.at("file_arrival.url").filter(|url| url.known_str().is_some_and(|url| url.contains(['*', '?']))) {
-            check.add(BAD_TRIGGER.at(url, "a file arrival URL cannot hold wildcards").help("name the folder; all of it is watched"));
+        if let Some(url) =
+            trigger.at("file_arrival.url").filter(|url| url.known_str().is_some_and(|url| url.contains(['*', '?'])))
+        {
+            check.add(
+                BAD_TRIGGER
+                    .at(url, "a file arrival URL cannot hold wildcards")
+                    .help("name the folder; all of it is watched"),
+            );
         }
         for table in trigger.items_at("table_update.table_names") {
             if table.known_str().is_some_and(|name| name.split('.').count() < 3) {

@@ -15,6 +15,10 @@ pub(super) fn check(check: &Check, _: &Job, task: &Task) {
         }
     }
     if let Some(catalog) = dbt.entry("catalog").filter(|_| !dbt.has("warehouse_id")) {
-        check.add(BAD_DBT_TASK.at(catalog, "`catalog` needs `warehouse_id`").help("with your own profile, set the catalog there"));
+        check.add(
+            BAD_DBT_TASK
+                .at(catalog, "`catalog` needs `warehouse_id`")
+                .help("with your own profile, set the catalog there"),
+        );
     }
 }

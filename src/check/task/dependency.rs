@@ -1,6 +1,6 @@
 use crate::check::Check;
-use crate::model::{Job, Task};
 use crate::model::Dependency;
+use crate::model::{Job, Task};
 use crate::syntax::{choices, rule};
 
 rule! {
@@ -29,11 +29,17 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
             Some(parent) => check_outcome(check, dependency, parent),
             None if job.has_unknown_tasks || dependency.key_node.is_opaque() => {}
             None => {
-                let message = format!("task `{}` depends on `{}`, which this job does not have", task.key, dependency.key);
+                let message =
+                    format!("task `{}` depends on `{}`, which this job does not have", task.key, dependency.key);
                 let outer = job.referenced_task(dependency.key).map(|inner| job.tasks[inner.position].key);
                 let help = outer.map(|outer| format!("it is inside a for-each; depend on `{outer}`"));
                 let help = help.or_else(|| choices(dependency.key, job.task_keys().filter(|key| *key != task.key)));
-                check.add(UNKNOWN_DEPENDENCY.at(dependency.key_node, message).label(format!("no such task in job `{}`", job.key)).maybe_help(help));
+                check.add(
+                    UNKNOWN_DEPENDENCY
+                        .at(dependency.key_node, message)
+                        .label(format!("no such task in job `{}`", job.key))
+                        .maybe_help(help),
+                );
             }
         }
     }

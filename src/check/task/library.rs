@@ -26,7 +26,9 @@ pub(super) fn check(check: &Check, _: &Job, task: &Task) {
         }
     }
     if let Some(environment) = task.node.entry("environment_key").filter(|_| !libraries.is_empty()) {
-        let problem = SERVERLESS_LIBRARY.at(entry, "a serverless task cannot have `libraries`").related(environment.key_span, "serverless");
+        let problem = SERVERLESS_LIBRARY
+            .at(entry, "a serverless task cannot have `libraries`")
+            .related(environment.key_span, "serverless");
         check.add(problem.help("move them to the environment's `spec.dependencies`"));
     }
 }

@@ -1,6 +1,6 @@
 use crate::check::Check;
-use crate::model::{Job, Task};
 use crate::config::files::relative;
+use crate::model::{Job, Task};
 use crate::syntax::{did_you_mean, rule};
 
 rule! {
@@ -17,10 +17,13 @@ pub(super) fn check(check: &Check, _: &Job, task: &Task) {
             let siblings = check.context.files.list(path.parent().unwrap_or(path));
             let stems = siblings.iter().filter_map(|name| Some(name.rsplit_once('.')?.0));
             let help = did_you_mean(&path.file_name().unwrap_or_default().to_string_lossy(), stems);
-            let message = format!("`%run {}` names `{}`, which does not exist", run.typed, relative(path, check.context.root));
+            let message =
+                format!("`%run {}` names `{}`, which does not exist", run.typed, relative(path, check.context.root));
             // Outside the uploaded folder, the workspace may hold what the repository does not.
             let is_certain = path.starts_with(&check.resolved.sync_root);
-            check.add(MISSING_RUN_TARGET.at(check.line_in(&code, run.line), message).maybe_help(help).error_if(is_certain));
+            check.add(
+                MISSING_RUN_TARGET.at(check.line_in(&code, run.line), message).maybe_help(help).error_if(is_certain),
+            );
         }
     }
 }

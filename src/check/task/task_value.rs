@@ -1,6 +1,6 @@
 use crate::check::Check;
-use crate::model::{Job, Task};
 use crate::language::reference::{Reference, TaskField};
+use crate::model::{Job, Task};
 use crate::syntax::{Diagnostic, Place, choices, rule};
 
 rule! {
@@ -26,7 +26,8 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
                 Some(source) => never_set(check, source, &read.name, place.into()),
                 None if job.has_unknown_tasks => None,
                 None => {
-                    let problem = UNSET_TASK_VALUE.at(place, format!("this reads a value of `{key}`, which job `{}` does not have", job.key));
+                    let problem = UNSET_TASK_VALUE
+                        .at(place, format!("this reads a value of `{key}`, which job `{}` does not have", job.key));
                     Some(problem.maybe_help(choices(key, job.task_keys())))
                 }
             };
@@ -43,5 +44,9 @@ fn never_set(check: &Check, source: &Task, name: &str, place: Place) -> Option<D
     let code = check.code_of(source);
     let set: Vec<&str> = code.iter().flat_map(|code| &code.usage.values_set).map(String::as_str).collect();
     let is_certain = !code.is_empty() && code.iter().all(|code| code.is_fully_known) && !set.contains(&name);
-    is_certain.then(|| problem.help(format!("call `dbutils.jobs.taskValues.set(\"{name}\", ...)` there")).maybe_help(choices(name, set)))
+    is_certain.then(|| {
+        problem
+            .help(format!("call `dbutils.jobs.taskValues.set(\"{name}\", ...)` there"))
+            .maybe_help(choices(name, set))
+    })
 }

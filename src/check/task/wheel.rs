@@ -1,6 +1,6 @@
 use crate::check::Check;
-use crate::model::{Job, Task};
 use crate::config::project::{Project, normalise};
+use crate::model::{Job, Task};
 use crate::syntax::{choices, rule};
 
 rule! {
@@ -19,11 +19,25 @@ rule! {
 }
 
 pub(super) fn check(check: &Check, job: &Job, task: &Task) {
-    let Some((wheel, package)) = task.as_kind("python_wheel_task").and_then(|it| Some((it, it.known_at("package_name")?))) else { return };
-    let cluster = task.node.str_at("job_cluster_key").and_then(|key| job.item("job_clusters", "job_cluster_key", key)).unwrap_or(task.node);
-    let is_bare = |cluster: &crate::syntax::Node| !cluster.is_opaque() && !["init_scripts", "policy_id", "docker_image"].iter().any(|it| cluster.has(it));
+    let Some((wheel, package)) =
+        task.as_kind("python_wheel_task").and_then(|it| Some((it, it.known_at("package_name")?)))
+    else {
+        return;
+    };
+    let cluster = task
+        .node
+        .str_at("job_cluster_key")
+        .and_then(|key| job.item("job_clusters", "job_cluster_key", key))
+        .unwrap_or(task.node);
+    let is_bare = |cluster: &crate::syntax::Node| {
+        !cluster.is_opaque() && !["init_scripts", "policy_id", "docker_image"].iter().any(|it| cluster.has(it))
+    };
     if cluster.get("new_cluster").is_some_and(is_bare) && !job.all_tasks().any(|task| task.node.has("libraries")) {
-        check.add(WHEEL_NOT_INSTALLED.at(task.place(), format!("nothing installs `{package}` for task `{}`", task.key)).help("add it to `libraries`"));
+        check.add(
+            WHEEL_NOT_INSTALLED
+                .at(task.place(), format!("nothing installs `{package}` for task `{}`", task.key))
+                .help("add it to `libraries`"),
+        );
     }
     let Some((node, name)) = wheel.get("entry_point").and_then(|node| Some((node, node.known_str()?))) else { return };
     if let Some(project) = check.projects().iter().find(|project| project.name == normalise(package))
@@ -39,7 +53,12 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
 /// Whether `package.name` may exist, which Databricks falls back on.
 fn may_expose(check: &Check, project: &Project, name: &str) -> bool {
     let package = &project.name;
-    let candidates = [format!("src/{package}/__init__.py"), format!("{package}/__init__.py"), format!("src/{package}.py"), format!("{package}.py")];
+    let candidates = [
+        format!("src/{package}/__init__.py"),
+        format!("{package}/__init__.py"),
+        format!("src/{package}.py"),
+        format!("{package}.py"),
+    ];
     let code = candidates.iter().find_map(|path| check.context.files.text(&project.folder.join(path)));
     name.contains('.') || code.is_some_and(|code| [name, "import *", "__getattr__"].iter().any(|it| code.contains(it)))
 }

@@ -27,17 +27,30 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
     if let (Some((min, low)), Some((max, high))) = (count("autoscale.min_workers"), count("autoscale.max_workers"))
         && low > high
     {
-        check.add(BAD_CLUSTER.at(min, format!("`min_workers` is {low}, above the maximum of {high}")).related(max.span, "the maximum"));
+        check.add(
+            BAD_CLUSTER
+                .at(min, format!("`min_workers` is {low}, above the maximum of {high}"))
+                .related(max.span, "the maximum"),
+        );
     }
     match count("num_workers") {
         Some((node, ..0)) => check.add(BAD_CLUSTER.at(node, "`num_workers` cannot be negative")),
-        Some((node, 0)) if !node.span.is_none() && id.name() != "pipelines.PipelineCluster" && !may_be_single_node(cluster) => {
-            check.add(NO_WORKERS.at(node, "this cluster has no workers and is not a single node").help("set `is_single_node: true`"));
+        Some((node, 0))
+            if !node.span.is_none() && id.name() != "pipelines.PipelineCluster" && !may_be_single_node(cluster) =>
+        {
+            check.add(
+                NO_WORKERS
+                    .at(node, "this cluster has no workers and is not a single node")
+                    .help("set `is_single_node: true`"),
+            );
         }
         _ => {}
     }
-    if let Some(version) = cluster.get("spark_version").filter(|it| it.known_str().is_some_and(|it| !is_runtime_key(it))) {
-        let problem = BAD_CLUSTER.at(version, format!("`{}` is not a runtime version", version.as_str().unwrap_or_default()));
+    if let Some(version) =
+        cluster.get("spark_version").filter(|it| it.known_str().is_some_and(|it| !is_runtime_key(it)))
+    {
+        let problem =
+            BAD_CLUSTER.at(version, format!("`{}` is not a runtime version", version.as_str().unwrap_or_default()));
         check.add(problem.help("a version looks like `15.4.x-scala2.12`"));
     }
 }
@@ -54,5 +67,6 @@ fn is_runtime_key(text: &str) -> bool {
     let (number, flavour) = text.split_once(".x").unwrap_or_default();
     let is_number = !number.is_empty() && number.split('.').all(|part| part.parse::<u8>().is_ok());
     let scala = flavour.rsplit_once("-scala").map(|(_, version)| version);
-    text.contains(':') || (is_number && !text.contains(' ') && scala.map_or(!flavour.contains("sca"), |it| it.parse::<f32>().is_ok()))
+    text.contains(':')
+        || (is_number && !text.contains(' ') && scala.map_or(!flavour.contains("sca"), |it| it.parse::<f32>().is_ok()))
 }

@@ -34,7 +34,8 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
         check.add(match breach {
             Breach::Missing if check.resolved.is_incomplete && site.resource.is_some() => continue,
             Breach::Missing => {
-                let is_refused = is_in_job || matches!(id.name(), "resources.Dashboard" | "resources.SqlWarehouse" | "bundle.Grant");
+                let is_refused =
+                    is_in_job || matches!(id.name(), "resources.Dashboard" | "resources.SqlWarehouse" | "bundle.Grant");
                 let subject = id.noun().map_or_else(|| format!("`{}`", site.key), String::from);
                 // A variable that lost a key is shown where it was overridden.
                 let place = if node.used_at.is_none() { site.head.into() } else { Place::from(node) };
@@ -47,7 +48,10 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
                 let allowed = || allowed.iter().map(String::as_str);
                 let is_slip = near_miss(value, allowed()).is_some();
                 let is_refused = field != "privileges" && (is_in_job || is_slip || field == "level");
-                BAD_ENUM.at(node, format!("`{value}` is not a valid `{field}`")).maybe_help(choices(value, allowed())).error_if(is_refused)
+                BAD_ENUM
+                    .at(node, format!("`{value}` is not a valid `{field}`"))
+                    .maybe_help(choices(value, allowed()))
+                    .error_if(is_refused)
             }
             Breach::OutOfRange(limit) => OUT_OF_RANGE.at(node, format!("`{field}` must {limit}")),
         });

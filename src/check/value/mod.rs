@@ -14,7 +14,8 @@ use super::{Check, map_all};
 use crate::language::schema::{StructId, Type};
 use crate::syntax::{Entry, Node, Span, Value};
 
-const STRUCT_RULES: [fn(&Check, &Site, StructId); 4] = [constraints::check, embedded_only::check, one_of::check, cluster::check];
+const STRUCT_RULES: [fn(&Check, &Site, StructId); 4] =
+    [constraints::check, embedded_only::check, one_of::check, cluster::check];
 
 /// A value and what encloses it.
 #[derive(Clone, Copy)]
@@ -39,23 +40,32 @@ pub(super) fn check_all(check: &Check) {
     }
     for kind in check.tree.entries_at("resources") {
         let ty = Type::ROOT.at(&format!("resources.{}.*", kind.key)).unwrap_or(Type::Any);
-        map_all(kind.value.entries(), |it| walk(check, Site { section: "resources", resource: Some((&kind.key, &it.key)), ..site(it) }, ty));
+        map_all(kind.value.entries(), |it| {
+            walk(check, Site { section: "resources", resource: Some((&kind.key, &it.key)), ..site(it) }, ty)
+        });
     }
 }
 
 impl<'a> Site<'a> {
     fn of(entry: &'a Entry) -> Site<'a> {
-        Site { node: &entry.value, key: &entry.key, head: entry.key_span, section: &entry.key, resource: None, part: "" }
+        Site {
+            node: &entry.value,
+            key: &entry.key,
+            head: entry.key_span,
+            section: &entry.key,
+            resource: None,
+            part: "",
+        }
     }
 }
 
 fn walk<'a>(check: &Check<'a>, site: Site<'a>, ty: Type) {
     match &site.node.value {
         Value::String(text) => {
- undefined_resource::check(check, &site, text);
- shell_variable::check(check, &site, text);
- plain_secret::check(check, &site, text);
- }
+            undefined_resource::check(check, &site, text);
+            shell_variable::check(check, &site, text);
+            plain_secret::check(check, &site, text);
+        }
         Value::List(items) => {
             for node in items.iter() {
                 let head = node.entries().first().map_or(node.span, |first| first.key_span);
@@ -68,7 +78,11 @@ fn walk<'a>(check: &Check<'a>, site: Site<'a>, ty: Type) {
             }
             for Entry { key, key_span, value } in map.entries() {
                 let part = if site.part.is_empty() { key } else { site.part };
-                walk(check, Site { node: value, key, head: key_span.or(site.head), part, ..site }, ty.key(key).unwrap_or(Type::Any));
+                walk(
+                    check,
+                    Site { node: value, key, head: key_span.or(site.head), part, ..site },
+                    ty.key(key).unwrap_or(Type::Any),
+                );
             }
         }
         _ => {}

@@ -29,8 +29,14 @@ fn groups(definition: &str) -> &'static [(bool, &'static [&'static str])] {
         "jobs.RunJobTask" => &[(EXACTLY_ONE, &["job_id", "trigger_dag_id"])],
         "jobs.GitSource" => &[(EXACTLY_ONE, &["git_branch", "git_tag", "git_commit"])],
         "jobs.JobRunAs" => &[(EXACTLY_ONE, &PRINCIPALS)],
-        "compute.ClusterSpec" | "resources.Cluster" | "pipelines.PipelineCluster" => &[(AT_MOST_ONE, &["num_workers", "autoscale"])],
-        "resources.Pipeline" => &[(AT_MOST_ONE, &["serverless", "clusters"]), (AT_MOST_ONE, &["catalog", "storage"]), (AT_MOST_ONE, &["schema", "target"])],
+        "compute.ClusterSpec" | "resources.Cluster" | "pipelines.PipelineCluster" => {
+            &[(AT_MOST_ONE, &["num_workers", "autoscale"])]
+        }
+        "resources.Pipeline" => &[
+            (AT_MOST_ONE, &["serverless", "clusters"]),
+            (AT_MOST_ONE, &["catalog", "storage"]),
+            (AT_MOST_ONE, &["schema", "target"]),
+        ],
         "resources.App" => &[(EXACTLY_ONE, &["source_code_path", "git_source"])],
         "serving.EndpointCoreConfigInput" => &[(AT_MOST_ONE, &["served_entities", "served_models"])],
         "bundle.SensorTask" => &[
@@ -55,10 +61,24 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
         let present = || site.node.entries().iter().filter(|entry| keys.contains(&entry.key.as_str()));
         let mut on = present().filter(is_on);
         if let (Some(first), Some(second)) = (on.next(), on.next()) {
-            let problem = CONFLICTING_SETTINGS.at(second, format!("`{}` cannot be set together with `{}`", second.key, first.key));
+            let problem = CONFLICTING_SETTINGS
+                .at(second, format!("`{}` cannot be set together with `{}`", second.key, first.key));
             check.add(problem.related(first.key_span, "set here").help("keep one of them"));
-        } else if is_required && present().next().is_none() && !check.resolved.is_incomplete {
-            check.add(MISSING_FIELD.at(site.head, format!("`{}` needs one of {}", site.key, quoted_list(keys.iter().copied()))));
+        } else if is_required
+            && present().next().is_none()
+            && !check.resolved.is_incomplete
+            && !is_left_to_caller(check, site, keys)
+        {
+            check.add(
+                MISSING_FIELD
+                    .at(site.head, format!("`{}` needs one of {}", site.key, quoted_list(keys.iter().copied()))),
+            );
         }
     }
+}
+
+/// A key that is written but gone was emptied by a variable's `default: ""`, which whoever deploys overrides.
+fn is_left_to_caller(check: &Check, site: &Site, keys: &[&str]) -> bool {
+    let typed = check.context.sources.text(site.node.span);
+    typed.contains("${") && keys.iter().any(|key| typed.contains(&format!("{key}:")))
 }

@@ -19,17 +19,32 @@ pub(super) fn check(check: &Check, site: &Site, text: &str) {
         return;
     }
     let is_token = |word: &str| {
-        let tail = |prefix: &str| word.strip_prefix(prefix).map(|rest| rest.bytes().take_while(u8::is_ascii_alphanumeric).count());
+        let tail = |prefix: &str| {
+            word.strip_prefix(prefix).map(|rest| rest.bytes().take_while(u8::is_ascii_alphanumeric).count())
+        };
         TOKENS.iter().any(|(prefix, length)| tail(prefix) >= Some(*length))
     };
-    let has_token = text.len() >= 15 && (text.split([' ', '=', ':']).any(is_token) || text.contains("PRIVATE KEY-----"));
-    let ends_in = |word: &str| site.key.len().checked_sub(word.len()).and_then(|at| site.key.get(at..)).is_some_and(|it| it.eq_ignore_ascii_case(word));
+    let has_token =
+        text.len() >= 15 && (text.split([' ', '=', ':']).any(is_token) || text.contains("PRIVATE KEY-----"));
+    let ends_in = |word: &str| {
+        site.key
+            .len()
+            .checked_sub(word.len())
+            .and_then(|at| site.key.get(at..))
+            .is_some_and(|it| it.eq_ignore_ascii_case(word))
+    };
     let is_named_secret = ["password", "secret", "token", "api_key", "access_key"].into_iter().any(ends_in)
         && text.contains(|c: char| c.is_ascii_digit())
         && text.contains(char::is_alphabetic)
         && !text.contains(['{', ' ', '<']);
     // A value from `--var` or the environment is not in any file.
-    if (has_token || is_named_secret) && check.context.sources.text(site.node.span).contains(text.lines().next().unwrap_or(text)) {
-        check.add(PLAIN_SECRET.at(site.node.span, "this looks like a credential").help("keep it in a secret scope, and revoke this one"));
+    if (has_token || is_named_secret)
+        && check.context.sources.text(site.node.span).contains(text.lines().next().unwrap_or(text))
+    {
+        check.add(
+            PLAIN_SECRET
+                .at(site.node.span, "this looks like a credential")
+                .help("keep it in a secret scope, and revoke this one"),
+        );
     }
 }

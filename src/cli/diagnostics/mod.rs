@@ -53,7 +53,9 @@ pub fn location(sources: &Sources, span: Span, here: &Path) -> Option<Location> 
 }
 
 pub fn findings<'a>(compilations: &'a [Compilation], here: &'a Path, with_warnings: bool) -> Vec<Finding<'a>> {
-    let of = |compilation: &'a Compilation| compilation.diagnostics.iter().map(move |diagnostic| Finding { diagnostic, compilation, here });
+    let of = |compilation: &'a Compilation| {
+        compilation.diagnostics.iter().map(move |diagnostic| Finding { diagnostic, compilation, here })
+    };
     compilations.iter().flat_map(of).filter(|it| with_warnings || it.diagnostic.is_error()).collect()
 }
 
@@ -65,8 +67,13 @@ pub fn print_to_stderr(compilation: &Compilation, here: &Path, with_warnings: bo
 pub fn only_target<'a>(compilation: &'a Compilation, here: &Path) -> anyhow::Result<&'a Resolved> {
     match &compilation.targets[..] {
         [only] => Ok(only),
-        [] => print_to_stderr(compilation, here, false).map_err(Into::into).and(Err(anyhow::anyhow!("the bundle has errors"))),
-        several => Err(usage(format!("no target is the default; choose one with `-t`: {}", quoted_list(several.iter().map(|it| it.target.as_str()))))),
+        [] => print_to_stderr(compilation, here, false)
+            .map_err(Into::into)
+            .and(Err(anyhow::anyhow!("the bundle has errors"))),
+        several => Err(usage(format!(
+            "no target is the default; choose one with `-t`: {}",
+            quoted_list(several.iter().map(|it| it.target.as_str()))
+        ))),
     }
 }
 
@@ -78,7 +85,11 @@ impl Finding<'_> {
     /// A fault that is in no file, such as a wrong flag, is laid at the top of the root file.
     fn location(&self) -> Location {
         let top = Position { line: 1, column: 1 };
-        self.locate(self.diagnostic.primary.span).unwrap_or_else(|| Location { file: relative(&self.compilation.root_file, self.here), start: top, end: top })
+        self.locate(self.diagnostic.primary.span).unwrap_or_else(|| Location {
+            file: relative(&self.compilation.root_file, self.here),
+            start: top,
+            end: top,
+        })
     }
 
     fn heading(&self) -> String {
@@ -90,7 +101,11 @@ impl Finding<'_> {
     /// Names the targets when only some have the fault.
     fn message(&self) -> String {
         let Diagnostic { message, targets, .. } = self.diagnostic;
-        if targets.len() < self.compilation.targets.len() { format!("{message} (in {})", targets.join(", ")) } else { message.clone() }
+        if targets.len() < self.compilation.targets.len() {
+            format!("{message} (in {})", targets.join(", "))
+        } else {
+            message.clone()
+        }
     }
 
     fn message_with_help(&self) -> String {
@@ -98,7 +113,8 @@ impl Finding<'_> {
     }
 
     fn to_json(&self) -> serde_json::Value {
-        let (Diagnostic { rule, severity, message, help, targets, .. }, Location { file, start, .. }) = (self.diagnostic, self.location());
+        let (Diagnostic { rule, severity, message, help, targets, .. }, Location { file, start, .. }) =
+            (self.diagnostic, self.location());
         json!({
             "code": rule.code, "severity": severity, "message": message,
             "file": file, "line": start.line, "column": start.column, "help": help, "targets": targets,
@@ -109,9 +125,18 @@ impl Finding<'_> {
         let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
         let Location { file, start, end } = self.location();
         let file = data(&file).replace(':', "%3A").replace(',', "%2C");
-        let columns = if start.line == end.line { format!(",col={},endColumn={}", start.column, end.column) } else { String::new() };
+        let columns = if start.line == end.line {
+            format!(",col={},endColumn={}", start.column, end.column)
+        } else {
+            String::new()
+        };
         let (level, code) = (self.diagnostic.severity.name(), self.diagnostic.rule.code);
-        format!("::{level} file={file},line={},endLine={}{columns},title={code}::{}", start.line, end.line, data(&self.message_with_help()))
+        format!(
+            "::{level} file={file},line={},endLine={}{columns},title={code}::{}",
+            start.line,
+            end.line,
+            data(&self.message_with_help())
+        )
     }
 }
 

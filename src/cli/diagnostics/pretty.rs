@@ -50,13 +50,23 @@ fn mark(file: &SourceFile, label: &Label, is_primary: bool) -> Option<LabeledSpa
     let line = Some(file.line_range(file.position(label.span.start).line)).filter(|line| line.len() <= LONGEST_LINE)?;
     let range = label.span.range().start.min(line.end)..label.span.range().end.min(line.end);
     let text = Some(inert(&label.text)).filter(|text| !text.is_empty());
-    Some(if is_primary { LabeledSpan::new_primary_with_span(text, range) } else { LabeledSpan::new_with_span(text, range) })
+    Some(if is_primary {
+        LabeledSpan::new_primary_with_span(text, range)
+    } else {
+        LabeledSpan::new_with_span(text, range)
+    })
 }
 
 /// Uses the file's line index, where `miette` would scan from the top for each label.
 impl SourceCode for Snippet<'_> {
-    fn read_span<'a>(&'a self, span: &SourceSpan, _: usize, _: usize) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
-        let (first, last) = (self.file.position(span.offset() as u32), self.file.position((span.offset() + span.len()) as u32));
+    fn read_span<'a>(
+        &'a self,
+        span: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let (first, last) =
+            (self.file.position(span.offset() as u32), self.file.position((span.offset() + span.len()) as u32));
         let range = self.file.line_range(first.line).start..self.file.line_range(last.line).end;
         let data = self.file.text[range.clone()].as_bytes();
         let (line, column, count) = (first.line - 1, first.column - 1, last.line - first.line);

@@ -8,7 +8,11 @@ use crate::syntax::Node;
 pub fn is_local_dependency(line: &str) -> bool {
     let path = without_extras(line).0;
     let is_archive = [".whl", ".tar.gz", ".zip", ".jar"].iter().any(|extension| path.ends_with(extension));
-    line.starts_with('.') || (is_relative(line) && !line.starts_with(['-', '$']) && !line.contains(['@', ':']) && (is_archive || line.contains('/')))
+    line.starts_with('.')
+        || (is_relative(line)
+            && !line.starts_with(['-', '$'])
+            && !line.contains(['@', ':'])
+            && (is_archive || line.contains('/')))
 }
 
 /// `dist/a.whl[extra]` as its path and its extras.
@@ -26,7 +30,9 @@ impl Translator<'_> {
             }
             None if is_local_dependency(&line) && !node.is_opaque() => {
                 let (path, extras) = without_extras(&line);
-                self.translate_part(node, path, Role::Library, &|path| format!("{}{path}{extras}", if path.starts_with('.') { "" } else { "./" }));
+                self.translate_part(node, path, Role::Library, &|path| {
+                    format!("{}{path}{extras}", if path.starts_with('.') { "" } else { "./" })
+                });
             }
             _ => {}
         }

@@ -39,11 +39,16 @@ rule! {
 }
 
 pub(super) fn outside_sync_root(node: &Node, text: &str) -> Diagnostic {
-    OUTSIDE_SYNC_ROOT.at(node, format!("`{text}` is outside the folder that is uploaded")).help("add its folder to `sync.paths`")
+    OUTSIDE_SYNC_ROOT
+        .at(node, format!("`{text}` is outside the folder that is uploaded"))
+        .help("add its folder to `sync.paths`")
 }
 
 pub(super) fn with_notebook_extension(context: &Context, path: &Path) -> Option<PathBuf> {
-    notebook::EXTENSIONS.iter().map(|extension| path.with_added_extension(extension)).find(|path| context.files.is_file(path))
+    notebook::EXTENSIONS
+        .iter()
+        .map(|extension| path.with_added_extension(extension))
+        .find(|path| context.files.is_file(path))
 }
 
 pub fn missing(context: &Context, node: &Node, path: &Path) -> Diagnostic {
@@ -55,7 +60,8 @@ pub fn missing(context: &Context, node: &Node, path: &Path) -> Diagnostic {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     if let Some(whole) = with_notebook_extension(context, path) {
         let (typed, extension) = (node.as_str().unwrap_or_default(), whole.extension().unwrap_or_default().display());
-        let fix = Edit::in_scalar(context.sources, node, typed, &format!("{typed}.{extension}")).filter(|_| node.used_at.is_none());
+        let fix = Edit::in_scalar(context.sources, node, typed, &format!("{typed}.{extension}"))
+            .filter(|_| node.used_at.is_none());
         return problem.help(format!("a local path needs its extension: `{name}.{extension}`")).fix(fix);
     }
     let siblings = context.files.list(path.parent().unwrap_or(path));
@@ -68,16 +74,23 @@ impl Translator<'_> {
         let context: &Context = self.scope;
         let matches_any = || {
             let pattern = relative(path, context.root);
-            context.files.kind(path).is_some() || glob::expand(context.files, context.root, &pattern).is_some_and(|it| !it.is_empty())
+            context.files.kind(path).is_some()
+                || glob::expand(context.files, context.root, &pattern).is_some_and(|it| !it.is_empty())
         };
         let problem = match role {
             Role::Notebook | Role::File => return self.inspect_file(node, path, role),
             Role::Folder if context.files.is_folder(path) => return Ok(()),
-            Role::Folder if context.files.is_file(path) => MISSING_FILE.at(node, "this must be a folder, and it is a file"),
+            Role::Folder if context.files.is_file(path) => {
+                MISSING_FILE.at(node, "this must be a folder, and it is a file")
+            }
             Role::Library if self.built.iter().any(|folder| path.starts_with(folder)) => return Ok(()),
             Role::Tree | Role::Library if matches_any() => return Ok(()),
             Role::Library => {
-                let is_project = |folder: &Path| ["pyproject.toml", "setup.py", "pom.xml", "build.sbt"].iter().any(|it| context.files.is_file(&folder.join(it)));
+                let is_project = |folder: &Path| {
+                    ["pyproject.toml", "setup.py", "pom.xml", "build.sbt"]
+                        .iter()
+                        .any(|it| context.files.is_file(&folder.join(it)))
+                };
                 let may_be_built = !self.built.is_empty() || path.ancestors().take(4).any(is_project);
                 missing(context, node, path).error_if(!may_be_built).help("build it first, or add it under `artifacts`")
             }
@@ -91,7 +104,9 @@ impl Translator<'_> {
         let shown = || relative(path, context.root);
         let Some((_, file)) = context.source(path) else {
             return match context.files.kind(path) {
-                Some(Kind::Folder) => Err(MISSING_FILE.at(node, format!("`{}` is a folder, and a file is needed", shown())).into()),
+                Some(Kind::Folder) => {
+                    Err(MISSING_FILE.at(node, format!("`{}` is a folder, and a file is needed", shown())).into())
+                }
                 // Too large to read, or not ours to read: nothing is known against it.
                 Some(Kind::File) => Ok(()),
                 None => Err(missing(context, node, path).into()),
@@ -105,10 +120,11 @@ impl Translator<'_> {
                 .help("run it as a notebook, or remove its `Databricks notebook source` header"),
             (_, Err(NotANotebook::Extension)) => not_one("its extension is not that of a notebook"),
             (_, Err(NotANotebook::BadIpynb(cause))) => not_one(&cause),
-            (_, Err(NotANotebook::NoHeader(header))) => not_one("it has no header").help(format!("make its first line `{header}`")),
-            (_, Err(NotANotebook::SpoiledHeader(cause))) => {
-                not_one(cause).help("save it as UTF-8 with no byte order mark, with nothing before or after the header on line 1")
+            (_, Err(NotANotebook::NoHeader(header))) => {
+                not_one("it has no header").help(format!("make its first line `{header}`"))
             }
+            (_, Err(NotANotebook::SpoiledHeader(cause))) => not_one(cause)
+                .help("save it as UTF-8 with no byte order mark, with nothing before or after the header on line 1"),
         };
         Err(problem.into())
     }

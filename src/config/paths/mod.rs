@@ -67,13 +67,17 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
     each_resource(tree, |kind, resource| match kind {
         "jobs" => translator.job(resource),
         "pipelines" => translator.pipeline(resource),
-        "apps" if !resource.has("git_source") => resource.each_mut("source_code_path", &mut |it| translator.translate(it, Role::Folder)),
+        "apps" if !resource.has("git_source") => {
+            resource.each_mut("source_code_path", &mut |it| translator.translate(it, Role::Folder))
+        }
         _ => {}
     });
 }
 
-fn is_relative(path: &str) -> bool {
-    let has_scheme = path.split_once(':').is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric()));
+pub fn is_relative(path: &str) -> bool {
+    let has_scheme = path
+        .split_once(':')
+        .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric()));
     !path.starts_with('/') && !has_scheme
 }
 
@@ -135,7 +139,9 @@ impl Translator<'_> {
     fn in_git_source(&self, node: &Node, role: Role, url: &str) {
         let Some(text) = node.as_str().filter(|_| role != Role::Library) else { return };
         match self.scope.repository().filter(|repository| repository.has_remote(url)) {
-            Some(repository) if is_relative(text) && !node.is_opaque() => self.as_deployed(node, &repository.root.join(text), role, false),
+            Some(repository) if is_relative(text) && !node.is_opaque() => {
+                self.as_deployed(node, &repository.root.join(text), role, false)
+            }
             _ => self.written_as_remote(node, role),
         }
     }
@@ -151,7 +157,8 @@ impl Translator<'_> {
     /// as another branch, so a fault is only a warning.
     fn as_deployed(&self, node: &Node, path: &Path, role: Role, is_synced: bool) {
         let path = path_clean::clean(path);
-        let path = inspect::with_notebook_extension(self.scope, &path).filter(|_| role == Role::Notebook).unwrap_or(path);
+        let path =
+            inspect::with_notebook_extension(self.scope, &path).filter(|_| role == Role::Notebook).unwrap_or(path);
         match self.inspect(node, &path, role) {
             Ok(()) => self.record(node, path, role, is_synced && role != Role::Library),
             Err(problem) => self.scope.add(problem.error_if(false).fix(None)),
@@ -160,7 +167,9 @@ impl Translator<'_> {
 
     fn translate(&self, node: &mut Node, role: Role) {
         match node.as_text().cloned() {
-            Some(text) if is_relative(&text) && !node.is_opaque() => self.translate_part(node, &text, role, &|path| path),
+            Some(text) if is_relative(&text) && !node.is_opaque() => {
+                self.translate_part(node, &text, role, &|path| path)
+            }
             _ => self.written_as_remote(node, role),
         }
     }
@@ -193,7 +202,8 @@ impl Translator<'_> {
             return (!is_error).then_some(beside);
         }
         let portable = relative(&under_root, self.scope.home(node));
-        let problem = NOT_PORTABLE.at(node, "this path is relative to the bundle root; the official CLI starts from this file's folder");
+        let problem = NOT_PORTABLE
+            .at(node, "this path is relative to the bundle root; the official CLI starts from this file's folder");
         let fix = Edit::in_scalar(self.scope.sources, node, text, &portable).filter(|_| node.used_at.is_none());
         self.scope.add(problem.help(format!("write `{portable}`")).fix(fix));
         Some(under_root)

@@ -17,12 +17,18 @@ type Values = Vec<i16>;
 enum Days {
     OfMonth(Values),
     /// `L-n`, and with `W` the weekday nearest to it.
-    BeforeLast { days: i16, weekday: bool },
+    BeforeLast {
+        days: i16,
+        weekday: bool,
+    },
     NearestWeekday(i16),
     /// Days of the week run from 1, Sunday, to 7.
     OfWeek(Values),
     LastOfWeek(i16),
-    NthOfWeek { day: i16, nth: i16 },
+    NthOfWeek {
+        day: i16,
+        nth: i16,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +46,9 @@ impl Cron {
     /// a repeated one fires once, the first time round.
     pub fn times_after<'a>(&'a self, after: Timestamp, zone: &'a TimeZone) -> impl Iterator<Item = Timestamp> + 'a {
         self.wall_times_after(zone.to_datetime(after))
-            .filter_map(|wall| zone.to_ambiguous_timestamp(wall).earlier().ok().filter(|it| zone.to_datetime(*it) == wall))
+            .filter_map(|wall| {
+                zone.to_ambiguous_timestamp(wall).earlier().ok().filter(|it| zone.to_datetime(*it) == wall)
+            })
             .filter(move |time| *time > after)
     }
 

@@ -61,7 +61,9 @@ impl Field {
                 None => 1,
                 Some((_, Ok(0))) => count,
                 Some((_, Ok(step))) if (1..=high).contains(&step) => step,
-                Some((step, _)) => return Err(format!("a step in the {} must be 1 to {high}, not `{step}`", self.name)),
+                Some((step, _)) => {
+                    return Err(format!("a step in the {} must be 1 to {high}, not `{step}`", self.name));
+                }
             };
             values.extend((0..count).step_by(step as usize).map(|at| low + (first - low + at) % length));
         }

@@ -27,7 +27,9 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_fuel(Some(FUEL));
     for (name, format) in [("ds", "%Y-%m-%d"), ("ds_nodash", "%Y%m%d"), ("ts", "%Y-%m-%dT%H:%M:%S+00:00")] {
-        environment.add_filter(name, move |time: &str| strtime::format(format, time.parse::<DateTime>().map_err(invalid)?).map_err(invalid));
+        environment.add_filter(name, move |time: &str| {
+            strtime::format(format, time.parse::<DateTime>().map_err(invalid)?).map_err(invalid)
+        });
     }
     let macros = context! { ds_add => Value::from_function(ds_add), ds_format => Value::from_function(ds_format) };
     environment.add_global("macros", macros);

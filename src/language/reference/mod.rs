@@ -17,12 +17,22 @@ pub use time::{Clock, TimePart};
 pub enum Reference {
     Fact(Fact),
     /// `days` is the shift in `(job.start_time - 1.day).iso_date`.
-    Time { clock: Clock, days: i32, part: TimePart },
+    Time {
+        clock: Clock,
+        days: i32,
+        part: TimePart,
+    },
     Parameter(String),
-    Task { key: String, field: TaskField },
+    Task {
+        key: String,
+        field: TaskField,
+    },
     /// The element of a for-each, or one of its keys.
     Input(Option<String>),
-    TableCommit { table: Option<String>, timestamp: bool },
+    TableCommit {
+        table: Option<String>,
+        timestamp: bool,
+    },
     /// An expression over the run's dates, which only the embedded engine has.
     Expression(String),
 }
@@ -112,7 +122,14 @@ impl fmt::Display for Reference {
             Reference::Time { clock: Clock::TaskStart, .. } => out.write_str("start_time"),
             Reference::Time { clock, days: 0, part } => write!(out, "{}.{}", clock.name(), part.name()),
             Reference::Time { clock, days, part } => {
-                write!(out, "({} {} {}.day).{}", clock.name(), if *days < 0 { '-' } else { '+' }, days.abs(), part.name())
+                write!(
+                    out,
+                    "({} {} {}.day).{}",
+                    clock.name(),
+                    if *days < 0 { '-' } else { '+' },
+                    days.abs(),
+                    part.name()
+                )
             }
             Reference::Parameter(name) => write!(out, "job.parameters.{}", segment(name)),
             Reference::Task { key, field } => match field {
@@ -159,4 +176,22 @@ impl TryFrom<String> for Reference {
 /// What `{{input.KEY}}` reads from an item: the key as it is, or else as a path through nested objects.
 pub fn input_field<'a>(item: &'a serde_json::Value, key: &str) -> Option<&'a serde_json::Value> {
     item.get(key).or_else(|| key.split('.').try_fold(item, |item, step| item.get(step)))
+}
+
+/// A JSON value where a reference stood: text with no quotes, anything else as JSON.
+pub fn as_text(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+impl Reference {
+    /// The value of `{{input...}}` for an item; `None` for any other reference.
+    pub fn of_item(&self, item: &serde_json::Value) -> Result<Option<String>, String> {
+        match self {
+            Reference::Input(None) => Ok(Some(as_text(item))),
+            Reference::Input(Some(key)) => {
+                input_field(item, key).map(|it| Some(as_text(it))).ok_or_else(|| format!("the item has no `{key}`"))
+            }
+            _ => Ok(None),
+        }
+    }
 }

@@ -15,7 +15,8 @@ pub(super) fn meaning(text: &str) -> Option<Meaning> {
     let known = |reference, spelling| Some(Meaning::Known(reference, spelling));
     let time = |clock, part| Reference::Time { clock, days: 0, part };
     let renamed = |fact| known(Reference::Fact(fact), Spelling::Deprecated(Some(Reference::Fact(fact))));
-    let task_start = |part| known(time(Clock::TaskStart, part), Spelling::Deprecated(Some(time(Clock::JobStart, part))));
+    let task_start =
+        |part| known(time(Clock::TaskStart, part), Spelling::Deprecated(Some(time(Clock::JobStart, part))));
     match text {
         "ds" => return known(time(Clock::Trigger, TimePart::IsoDate), Spelling::Superset),
         "run.id" => return known(Reference::Fact(Fact::JobRunId), Spelling::Superset),
@@ -55,7 +56,9 @@ fn segments(mut text: &str) -> Option<Vec<&str>> {
     loop {
         let (name, rest) = match text.strip_prefix('`') {
             Some(quoted) => quoted.split_once('`')?,
-            None => text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').unwrap_or(text.len())),
+            None => {
+                text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').unwrap_or(text.len()))
+            }
         };
         segments.push(Some(name).filter(|name| !name.is_empty())?);
         if rest.is_empty() {
@@ -105,7 +108,8 @@ fn nearest_reference(path: &[&str]) -> Option<String> {
     }
     let last = segment(path.last()?);
     let mut candidates: Vec<String> = FACTS.iter().map(|(name, _)| name.to_string()).collect();
-    candidates.extend(CLOCKS.iter().flat_map(|(clock, _)| PARTS.iter().map(move |(part, _)| format!("{clock}.{part}"))));
+    candidates
+        .extend(CLOCKS.iter().flat_map(|(clock, _)| PARTS.iter().map(move |(part, _)| format!("{clock}.{part}"))));
     candidates.push(format!("job.parameters.{last}"));
     if let [_, key, _, ..] = path {
         candidates.extend(TASK_FIELDS.iter().map(|(field, _)| format!("tasks.{}.{field}", segment(key))));

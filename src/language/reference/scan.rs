@@ -22,9 +22,14 @@ pub enum Meaning {
     /// `{{pipelines.KEY}}`, which lowers to a substitution.
     Pipeline(String),
     /// A wrong name in a known namespace, which Databricks refuses.
-    Bad { cause: String, nearest: Option<String> },
+    Bad {
+        cause: String,
+        nearest: Option<String>,
+    },
     /// A name that Databricks passes on as text.
-    Unknown { nearest: Option<String> },
+    Unknown {
+        nearest: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

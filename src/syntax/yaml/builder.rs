@@ -7,7 +7,9 @@ use foldhash::HashMap;
 use granit_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::errors::{describe, too_deep};
-use super::{DUPLICATE_KEY, EXTRA_DOCUMENT, LIMIT_EXCEEDED, MAX_ALIASED_VALUES, MAX_NESTING, MERGE_KEY_ORDER, YAML_SYNTAX};
+use super::{
+    DUPLICATE_KEY, EXTRA_DOCUMENT, LIMIT_EXCEEDED, MAX_ALIASED_VALUES, MAX_NESTING, MERGE_KEY_ORDER, YAML_SYNTAX,
+};
 use crate::syntax::scalar::{is_timestamp, resolve_plain};
 use crate::syntax::{Diagnostic, Entry, FileId, Map, Node, Origin, Report, Span, Text, Value};
 
@@ -73,7 +75,8 @@ impl<'a> Builder<'a> {
                 (Event::StreamEnd { .. }, _) => return Ok(()),
                 (Event::Scalar { .. }, span) if span.range().is_empty() => {}
                 (event, span) if event.is_node() => {
-                    let problem = EXTRA_DOCUMENT.at(span, "everything from here on is ignored: it is a second document");
+                    let problem =
+                        EXTRA_DOCUMENT.at(span, "everything from here on is ignored: it is a second document");
                     self.report.add(problem.help("remove the `---` above, or move the rest to a file of its own"));
                     return Ok(());
                 }

@@ -22,7 +22,9 @@ pub(super) fn describe(error: &ScanError, file: FileId, text: &str) -> Diagnosti
         _ if line.starts_with("<<<<<<<") || text.contains("\n<<<<<<< ") => {
             ("this file holds an unresolved merge conflict".into(), Some("resolve the `<<<<<<<` block"))
         }
-        _ if indent.contains('\t') => ("this line is indented with a tab".into(), Some("YAML indents with spaces only")),
+        _ if indent.contains('\t') => {
+            ("this line is indented with a tab".into(), Some("YAML indents with spaces only"))
+        }
         _ if indent.contains('\u{a0}') => {
             ("this line is indented with a no-break space".into(), Some("retype the indentation with plain spaces"))
         }

@@ -1,0 +1,81 @@
+//! The flags that shape a run, which `plan`, `run` and `backfill` share.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::Value as Json;
+
+use super::global::pairs;
+use super::usage;
+use crate::language::time_zone::parse_instant;
+use crate::plan::Inputs;
+
+#[derive(clap::Args, Default, PartialEq)]
+pub struct InputFlags {
+    /// Job parameters, which beat the defaults and each task's own
+    #[arg(long, value_name = "NAME=VALUE,...")]
+    params: Vec<String>,
+    /// Parameters for every notebook of a job that declares none, as pairs or as a JSON object
+    #[arg(long, value_name = "NAME=VALUE,...", conflicts_with = "params")]
+    notebook_params: Vec<String>,
+    /// Run only these tasks; `+a` adds what `a` waits for, and `a+` what waits for it
+    #[arg(long, value_delimiter = ',', value_name = "TASK,...")]
+    only: Vec<String>,
+    /// Do not run this task, but run what depends on it
+    #[arg(long, value_delimiter = ',', value_name = "TASK")]
+    skip: Vec<String>,
+    /// A value for a task that does not run; text that is not JSON is taken as a string
+    #[arg(long, value_name = "TASK.KEY=JSON")]
+    task_value: Vec<String>,
+}
+
+pub fn instant(text: &str) -> Result<Timestamp, String> {
+    parse_instant(text).ok_or_else(|| "write a date such as 2026-05-01, or a time such as 2026-05-01T06:00:00Z".into())
+}
+
+/// With one `=`, commas belong to the value, so that `regions=SP,RJ` needs no quotes.
+fn parameters(flag: &str, texts: &[String]) -> Result<Vec<(String, String)>> {
+    let parse =
+        |text: &String| match (serde_json::from_str::<serde_json::Map<String, Json>>(text), text.split_once('=')) {
+            (Ok(object), _) => Ok(object
+                .into_iter()
+                .map(|(name, value)| (name, crate::language::reference::as_text(&value)))
+                .collect()),
+            (_, Some((name, value))) if !value.contains('=') && !name.is_empty() && !name.contains(['"', ',']) => {
+                Ok(vec![(name.into(), value.into())])
+            }
+            _ => pairs(flag, text),
+        };
+    Ok(texts.iter().map(parse).collect::<Result<Vec<_>>>()?.concat())
+}
+
+impl InputFlags {
+    /// Lays the flags over `inputs`.
+    pub fn apply(&self, mut inputs: Inputs) -> Result<Inputs> {
+        inputs.parameters.extend(parameters("--params", &self.params)?);
+        for (name, value) in parameters("--notebook-params", &self.notebook_params)? {
+            inputs.overrides.entry("notebook_params".into()).or_default()[name] = value.into();
+        }
+        inputs.only.extend(self.only.iter().map(|key| key.trim().to_string()));
+        inputs.skip.extend(self.skip.iter().map(|key| key.trim().to_string()));
+        for flag in &self.task_value {
+            let parts = flag.split_once('=').and_then(|(name, value)| Some((name.split_once('.')?, value)));
+            let ((task, key), value) =
+                parts.ok_or_else(|| usage(format!("--task-value takes TASK.KEY=JSON, not `{flag}`")))?;
+            inputs
+                .task_values
+                .entry(task.into())
+                .or_default()
+                .insert(key.into(), serde_json::from_str(value).unwrap_or(value.into()));
+        }
+        Ok(inputs)
+    }
+
+    pub fn selects_tasks(&self) -> bool {
+        !self.only.is_empty()
+    }
+
+    pub fn at(&self, date: Option<Timestamp>) -> Result<Inputs> {
+        let logical_time = date.unwrap_or(Timestamp::from_millisecond(crate::engine::now())?);
+        self.apply(Inputs { logical_time, ..Inputs::default() })
+    }
+}

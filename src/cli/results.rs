@@ -1,0 +1,117 @@
+//! A run as a table for people.
+
+use anyhow::Result;
+
+use super::style::{self, count, inert, paint};
+use crate::engine::now;
+use crate::store::{Attempt, Millis, Outcome, Phase, Run, Store, latest_attempts};
+
+const LONGEST_REMARK: usize = 300;
+
+pub fn painted(outcome: Outcome) -> String {
+    let colour = match outcome {
+        Outcome::Success => style::GOOD,
+        Outcome::Excluded | Outcome::Disabled => style::FAINT,
+        Outcome::Failed | Outcome::Timedout => style::BAD,
+        _ => style::CAUTION,
+    };
+    paint(colour, outcome.name())
+}
+
+pub fn state(run: &Run) -> String {
+    match run.phase {
+        Phase::Queued => "QUEUED".into(),
+        Phase::Running => "RUNNING".into(),
+        Phase::Ended(outcome) => painted(outcome) + if run.is_interrupted { " (interrupted)" } else { "" },
+    }
+}
+
+fn span(millis: Millis) -> String {
+    match millis.max(0) {
+        millis @ ..1_000 => format!("{millis}ms"),
+        millis @ ..60_000 => format!("{:.1}s", millis as f64 / 1000.0),
+        millis @ ..3_600_000 => format!("{}m{:02}s", millis / 60_000, millis / 1000 % 60),
+        millis => format!("{}h{:02}m", millis / 3_600_000, millis / 60_000 % 60),
+    }
+}
+
+pub fn duration(start: Option<Millis>, end: Option<Millis>) -> String {
+    start.map(|start| span(end.unwrap_or_else(now) - start)).unwrap_or_default()
+}
+
+/// The one thing worth saying about an attempt: its error, what it waits for, or what it gave.
+pub fn remark(attempt: &Attempt) -> String {
+    let (output, has_started) = (&attempt.output, attempt.start_time.is_some());
+    let next = attempt
+        .next_time
+        .map(|time| format!("{} {}", if has_started { "; next check in" } else { " in" }, span(time - now())));
+    let text = match (&output.result, output.items) {
+        _ if !attempt.message.is_empty() => attempt.message.trim().lines().next().unwrap_or_default().into(),
+        (Some(result), _) => format!("→ {result:.LONGEST_REMARK$}"),
+        (_, Some(tally)) => count(tally.total, "item"),
+        _ => String::new(),
+    };
+    inert(&format!("{text:.LONGEST_REMARK$}{}", next.unwrap_or_default()))
+}
+
+/// `with_traces` is for when the tasks' output, which holds them, was not shown.
+pub fn describe(store: &Store, run: &Run, with_traces: bool) -> Result<String> {
+    let (plan, attempts) = (store.plan(run.id)?, store.attempts(run.id)?);
+    let latest = latest_attempts(&attempts);
+    let row = |task: &crate::plan::Task| match latest.get(task.key.as_str()) {
+        None => vec![task.key.clone(), if run.outcome().is_some() { "not started" } else { "BLOCKED" }.into()],
+        Some(attempt) => {
+            let state = match attempt.outcome {
+                _ if attempt.is_passed_over => paint(style::CAUTION, "SKIPPED"),
+                Some(outcome) => painted(outcome),
+                None if attempt.next_time.is_some() => "WAITING".into(),
+                None => "RUNNING".into(),
+            };
+            let tries = if attempt.number > 0 && attempt.start_time.is_some() {
+                format!(" (attempt {})", attempt.number + 1)
+            } else {
+                String::new()
+            };
+            vec![task.key.clone(), state + &tries, duration(attempt.start_time, attempt.end_time), remark(attempt)]
+        }
+    };
+    let header = ["Task", "Result", "Time", ""]
+        .map(|title| if title.is_empty() { String::new() } else { paint(style::STRONG, title) });
+    let mut text = format!(
+        "\n{}",
+        style::table(&std::iter::once(header.into()).chain(plan.tasks.iter().map(row)).collect::<Vec<_>>())
+    );
+
+    let is_current = |attempt: &&Attempt| {
+        latest.values().any(|it| {
+            it.id == attempt.item.as_ref().map_or(attempt.id, |item| item.0)
+                && it.outcome.is_some_and(Outcome::is_failure)
+        })
+    };
+    let traced = attempts.iter().filter(|it| with_traces && it.output.error_trace.is_some()).filter(is_current);
+    for attempt in traced.take(10) {
+        let lines = attempt
+            .output
+            .error_trace
+            .iter()
+            .flat_map(|trace| trace.lines())
+            .map(|line| format!("  {}\n", inert(line)));
+        text += &format!("\n{}\n{}", paint(style::STRONG, attempt.label()), lines.collect::<String>());
+    }
+    text.extend(run.warnings.iter().map(|warning| format!("\n{}: {warning}", paint(style::CAUTION, "warning"))));
+    let time = Some(duration(run.repairs.last().map(|it| it.start_time).or(run.start_time), run.end_time))
+        .filter(|it| !it.is_empty());
+    text += &format!(
+        "\nRun {} of job {}: {}{}\n",
+        run.id,
+        inert(&run.job),
+        state(run),
+        time.map(|it| format!(" in {it}")).unwrap_or_default()
+    );
+    text += &match run.outcome() {
+        Some(Outcome::MaximumConcurrentRunsReached) => format!("It was skipped: {}.\n", run.message),
+        Some(Outcome::Success) | None => String::new(),
+        Some(_) => format!("`bundle runs logs {0}` shows the output; `bundle repair {0}` runs what is left.\n", run.id),
+    };
+    Ok(text)
+}

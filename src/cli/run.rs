@@ -1,0 +1,231 @@
+//! `bundle run`, `repair` and `backfill`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::global::Global;
+use super::inputs::{InputFlags, instant};
+use super::progress::Progress;
+use super::project::Project;
+use super::{Verdict, history, note, plan, print_json, results, stdout, usage};
+use crate::config::files::{Disk, Files};
+use crate::engine::machine::Rerun;
+use crate::engine::{self, Cause, Engine, JobSource, backfill, view};
+use crate::plan::Plan;
+use crate::runtime::{Secrets, Setup};
+use crate::store::{Filter, Outcome, Run, Store};
+use crate::syntax::choices;
+
+const DAYS_KEPT: u32 = 60;
+
+#[derive(clap::Args)]
+pub struct EngineFlags {
+    /// How many tasks may run at once [default: the number of cores, and at least 4]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    workers: Option<u16>,
+    /// Say that a local run is meant; needed when CI is set and the target names a workspace
+    #[arg(long)]
+    local: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    /// The job's key
+    #[arg(required_unless_present = "plan")]
+    job: Option<String>,
+    /// The run's logical time; a date means 00:00 UTC [default: now]
+    #[arg(long, value_parser = instant)]
+    date: Option<Timestamp>,
+    #[command(flatten)]
+    inputs: InputFlags,
+    /// Run exactly the plan that `bundle plan --out` saved
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["date", "InputFlags"])]
+    plan: Option<PathBuf>,
+    #[command(flatten)]
+    engine: EngineFlags,
+}
+
+#[derive(clap::Args)]
+pub struct RepairArgs {
+    /// The run's id [default: the latest that failed]
+    run: Option<i64>,
+    /// Run these again, even if they succeeded, in place of those that failed
+    #[arg(long, value_delimiter = ',', value_name = "TASK,...")]
+    rerun_tasks: Vec<String>,
+    #[command(flatten)]
+    inputs: InputFlags,
+    #[command(flatten)]
+    engine: EngineFlags,
+}
+
+#[derive(clap::Args)]
+pub struct BackfillArgs {
+    /// The job's key
+    job: String,
+    /// The first date or time, in UTC
+    #[arg(long, value_parser = instant)]
+    from: Timestamp,
+    /// The last date or time, in UTC; all of a date is included
+    #[arg(long, value_parser = end_of_range)]
+    to: Timestamp,
+    #[command(flatten)]
+    inputs: InputFlags,
+    #[command(flatten)]
+    engine: EngineFlags,
+}
+
+fn end_of_range(text: &str) -> Result<Timestamp, String> {
+    if text.contains(':') { instant(text) } else { instant(&format!("{text}T23:59:59.999")) }
+}
+
+pub fn run(global: &Global, args: &RunArgs) -> Verdict {
+    let (project, plan) = match &args.plan {
+        Some(file) => saved_plan(global, file, args.job.as_deref())?,
+        None => {
+            let project = Project::load(global, None)?;
+            let plan = project.plan(args.job.as_deref().unwrap_or_default(), args.inputs.at(args.date)?)?;
+            (project, plan)
+        }
+    };
+    plan::warn_of_undeclared(&plan);
+    let (store, id) = with_engine(global, &args.engine, &project, |engine| {
+        engine.submit(plan, Cause { is_by_hand: true, ..Cause::default() })
+    })?;
+    conclude(global, &store, id)
+}
+
+fn saved_plan(global: &Global, file: &std::path::Path, job: Option<&str>) -> Result<(Project, Plan)> {
+    let refuse = |cause: String| usage(format!("cannot run `{}`: {cause}", file.display()));
+    let text = Disk.text(&global.working_directory()?.join(file)).ok_or_else(|| refuse("it cannot be read".into()))?;
+    let plan = Plan::from_json(&text).map_err(refuse)?;
+    let project = Project::load(global, Some((&plan.target, &plan.inputs)))?;
+    if project.checked()?.resolved().tree.known_at("bundle.name").is_some_and(|name| name != plan.bundle) {
+        return Err(refuse(format!("it is for the bundle `{}`", plan.bundle)));
+    }
+    if job.is_some_and(|job| job != plan.job.key) {
+        return Err(refuse(format!("it is for the job `{}`", plan.job.key)));
+    }
+    Ok((project, plan))
+}
+
+pub fn repair(global: &Global, args: &RepairArgs) -> Verdict {
+    let mut run = match args.run {
+        Some(id) => history::find(&history::open(global)?, id)?,
+        None => {
+            // A failed child is repaired through its parent.
+            let failed = history::open(global)?
+                .runs(&history::target(global)?, Filter { only_failed: true, limit: 1000, job: None })?;
+            let latest = failed.iter().find(|run| {
+                run.parent_attempt.is_none() || run.is_interrupted && failed.iter().all(|it| !it.is_parent_of(run))
+            });
+            latest.or(failed.first()).cloned().ok_or_else(|| usage("no run has failed"))?
+        }
+    };
+    if args.inputs.selects_tasks() {
+        return Err(usage("a repair keeps the run's tasks; `--rerun-tasks` says which to run again"));
+    }
+    if run.outcome() == Some(Outcome::Success) && args.rerun_tasks.is_empty() {
+        return Err(usage(format!("run {} succeeded; `--rerun-tasks` names tasks to run again", run.id)));
+    }
+    let secrets = Secrets::from_environment(&global.options()?.environment);
+    run.inputs.edit_text(&|text| secrets.unseal(text));
+    let project = Project::load(global, Some((&run.target, &run.inputs)))?;
+    let plan = project.plan(&run.job, args.inputs.apply(run.inputs)?)?;
+    if let Some(key) = args.rerun_tasks.iter().find(|key| plan.tasks.iter().all(|task| task.key != **key)) {
+        let help = choices(key, plan.tasks.iter().map(|task| task.key.as_str())).unwrap_or_default();
+        return Err(usage(format!("run {} has no task `{key}`; {help}", run.id)));
+    }
+    let rerun = if args.rerun_tasks.is_empty() { Rerun::Failed } else { Rerun::Named(args.rerun_tasks.clone()) };
+    let (store, id) = with_engine(global, &args.engine, &project, |engine| engine.repair(run.id, plan, rerun, None))?;
+    conclude(global, &store, id)
+}
+
+pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
+    let project = Project::load(global, None)?;
+    let first = project.plan(&args.job, args.inputs.at(Some(args.from))?)?;
+    plan::warn_of_undeclared(&first);
+    let times = backfill::times(&first, args.from, args.to).map_err(|error| usage(error.to_string()))?;
+    if times.is_empty() {
+        return Err(usage(if args.to < args.from {
+            "`--to` is before `--from`"
+        } else {
+            "the job's schedule does not fire in this range"
+        }));
+    }
+    let (_, runs) = with_engine(global, &args.engine, &project, |engine| engine.backfill(&first, &times))?;
+    history::print_list(global, &runs)?;
+    Ok(runs.len() == times.len() && runs.iter().all(is_good))
+}
+
+/// Starts an engine, lets `submit` give it work, and returns when every run has ended, child runs included.
+fn with_engine<T>(
+    global: &Global,
+    flags: &EngineFlags,
+    project: &Project,
+    submit: impl FnOnce(&mut Engine) -> Result<T>,
+) -> Result<(Store, T)> {
+    global.wants_json()?;
+    let (resolved, environment) = (project.checked()?.resolved(), global.options()?.environment);
+    let is_set = |name: &str| environment.get(name).is_some_and(|value| !matches!(value.as_str(), "" | "false" | "0"));
+    let names_workspace = ["workspace.host", "workspace.profile"].iter().any(|path| resolved.tree.at(path).is_some())
+        || global.profile.is_some()
+        || ["DATABRICKS_HOST", "DATABRICKS_CONFIG_PROFILE"].into_iter().any(is_set);
+    if is_set("CI") && names_workspace && !flags.local {
+        return Err(usage(format!(
+            "target `{}` names a workspace, and this would run on the embedded engine; in CI, add `--local` to say that you mean it",
+            resolved.target
+        )));
+    }
+
+    let store = Store::open(&global.state_folder()?)?;
+    let settings = project.compilation.settings.clone();
+    let oldest = engine::now() - i64::from(settings.run.keep_days.unwrap_or(DAYS_KEPT)) * 86_400_000;
+    let mut progress = Progress::new(global.quiet);
+    let data = store.folder().join("data").join(resolved.target.replace(['/', '.'], "_"));
+    let setup = Setup { root: project.compilation.root.clone(), data, settings, environment, echo: progress.echo() };
+    let workers =
+        flags.workers.map_or_else(|| std::thread::available_parallelism().map_or(4, |it| it.get().max(4)), usize::from);
+
+    let mut engine = Engine::new(&store, setup, workers, project, &mut progress)?;
+    let (canceller, mut signals) =
+        (engine.canceller(), signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?);
+    std::thread::spawn(move || {
+        for (earlier, _) in signals.forever().enumerate() {
+            if earlier > 0 {
+                std::process::exit(1);
+            }
+            note("cancelling; a second Ctrl-C ends it at once");
+            canceller.cancel();
+        }
+    });
+    let submitted = submit(&mut engine)?;
+    store.atomically(|| store.forget_before(&resolved.target, oldest))?;
+    while engine
+        .next_ended()
+        .context("the run was interrupted; once the cause is mended, `bundle repair` carries on")?
+        .is_some()
+    {}
+    drop(engine);
+    Ok((store, submitted))
+}
+
+/// As on Databricks, a failure that the job's last tasks absorbed does not fail it.
+fn is_good(run: &Run) -> bool {
+    run.outcome().is_some_and(|outcome| !outcome.is_failure())
+}
+
+fn conclude(global: &Global, store: &Store, id: i64) -> Verdict {
+    let run = history::find(store, id)?;
+    if global.wants_json()? {
+        print_json(&view::whole(store, &run)?)?;
+    } else {
+        let mut out = stdout();
+        out.write_all(results::describe(store, &run, global.quiet)?.as_bytes())?;
+        out.flush()?;
+    }
+    Ok(is_good(&run))
+}

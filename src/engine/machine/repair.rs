@@ -1,0 +1,84 @@
+//! What a repair keeps of a run's earlier attempts.
+
+use foldhash::HashMap;
+use serde_json::Value as Json;
+
+use crate::model::graph::TaskGraph;
+use crate::plan::Plan;
+use crate::store::{Attempt, Outcome};
+
+/// The tasks to run again, besides those that never ended and whatever depends on any of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Rerun {
+    #[default]
+    Failed,
+    Named(Vec<String>),
+    Everything,
+}
+
+/// Tasks are numbered by their place in the plan.
+pub(super) struct Past {
+    /// The last attempt of each task, and of each item.
+    last: HashMap<(usize, Option<usize>), Attempt>,
+    is_kept: Vec<bool>,
+    /// For each for-each, the items of its attempts with a higher id than this may be kept.
+    items_valid_after: Vec<i64>,
+}
+
+impl Past {
+    pub fn new(plan: &Plan, graph: &TaskGraph, history: Vec<Attempt>, rerun: &Rerun) -> Past {
+        let positions = plan.positions();
+        let (mut last, mut outer_positions) = (HashMap::default(), HashMap::default());
+        let mut items_valid_after = vec![0; plan.tasks.len()];
+        for attempt in history {
+            let place = match &attempt.item {
+                Some((outer, at, _)) => outer_positions.get(outer).map(|&position| (position, Some(*at))),
+                None => positions.get(&attempt.task).map(|&position| (position, None)),
+            };
+            if let Some((position, None)) = place {
+                outer_positions.insert(attempt.id, position);
+                if attempt.outcome == Some(Outcome::Success) {
+                    items_valid_after[position] = attempt.id;
+                }
+            }
+            last.extend(place.map(|place| (place, attempt)));
+        }
+
+        let mut is_kept = vec![false; plan.tasks.len()];
+        for (position, task) in plan.tasks.iter().enumerate() {
+            // A parent that ran later than its child, as when a repair is cut short, makes the child stale.
+            let id_of = |parent: usize| {
+                last.get(&(parent, None)).filter(|_| is_kept[parent]).map_or(i64::MAX, |it: &Attempt| it.id)
+            };
+            let inputs_from = if *rerun == Rerun::Everything {
+                i64::MAX
+            } else {
+                graph.parents(position).map(id_of).max().unwrap_or(0)
+            };
+            items_valid_after[position] = items_valid_after[position].max(inputs_from);
+            is_kept[position] = last.get(&(position, None)).is_some_and(|attempt| {
+                let is_asked_for = match rerun {
+                    Rerun::Named(keys) => keys.contains(&task.key) || attempt.is_interrupted,
+                    _ => attempt.outcome.is_some_and(Outcome::is_failure),
+                };
+                attempt.outcome.is_some() && !is_asked_for && attempt.id > inputs_from
+            });
+        }
+        Past { last, is_kept, items_valid_after }
+    }
+
+    pub fn last(&self, position: usize, item: Option<usize>) -> Option<&Attempt> {
+        self.last.get(&(position, item))
+    }
+
+    pub fn kept(&self, position: usize) -> Option<&Attempt> {
+        self.last(position, None).filter(|_| self.is_kept[position])
+    }
+
+    pub fn kept_item(&self, position: usize, at: usize, input: &Json) -> Option<&Attempt> {
+        let is_same =
+            |(outer, _, earlier): &(i64, usize, Json)| *outer > self.items_valid_after[position] && earlier == input;
+        self.last(position, Some(at))
+            .filter(|it| it.outcome.is_some_and(|it| !it.is_failure()) && it.item.as_ref().is_some_and(is_same))
+    }
+}

@@ -1,0 +1,287 @@
+//! Runs plans. `machine` decides; the loop here stores each decision, and only then acts on it.
+
+mod admission;
+pub mod backfill;
+mod children;
+mod external;
+pub mod machine;
+mod recovery;
+pub mod view;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use foldhash::HashMap;
+
+pub use admission::Cause;
+pub use recovery::recover;
+
+use crate::plan::{Action, Inputs, Plan, Probe, Sensor};
+use crate::runtime::{Runtime, Session, Setup, Stopper};
+use crate::store::owner::{self, Owner};
+use crate::store::{Attempt, Millis, Run, Store};
+use crate::tasks::{self, Report};
+use children::Child;
+use machine::{Command, Event, Machine, Start, StepId, Work};
+
+/// While this process waits on another, it looks this often whether that one has died, which sends no message.
+const LIVENESS_INTERVAL: Millis = 1_000;
+
+/// Where the engine gets the plan of a child run.
+pub trait JobSource {
+    fn plan(&self, job: &str, inputs: Inputs) -> Result<Plan>;
+}
+
+/// Hears of each change once it is stored. Secrets are already masked.
+pub trait Observer {
+    fn run_changed(&mut self, run: &Run, plan: &Plan);
+    fn attempt_changed(&mut self, attempt: &Attempt);
+    fn warn(&mut self, run: i64, message: &str);
+}
+
+enum Message {
+    Report(StepId, Box<Report>),
+    /// Another process has changed the database.
+    Wake,
+    CancelAll,
+}
+
+/// Cancels every run of an engine, from any thread.
+pub struct Canceller(Sender<Message>);
+
+impl Canceller {
+    pub fn cancel(&self) {
+        self.0.send(Message::CancelAll).ok();
+    }
+}
+
+pub struct Engine<'a> {
+    store: &'a Store,
+    jobs: &'a dyn JobSource,
+    observer: &'a mut dyn Observer,
+    /// Dropped before the owner, so that every task is gone before the runs look ownerless.
+    runtime: Arc<Runtime>,
+    owner: Owner,
+    machine: Machine,
+    events: VecDeque<Event>,
+    inbox: Receiver<Message>,
+    outbox: Sender<Message>,
+    /// The plan of each run that this process owns.
+    plans: HashMap<i64, Arc<Plan>>,
+    queued: BTreeMap<i64, Start>,
+    working: HashMap<StepId, Stopper>,
+    children: BTreeMap<StepId, Child>,
+    ended: VecDeque<Run>,
+    /// Whether a run has ended or been cancelled, here or elsewhere, since the database was last looked at.
+    must_look: bool,
+    looked_at: Millis,
+    is_cancelled: bool,
+}
+
+pub fn now() -> Millis {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(
+        store: &'a Store,
+        setup: Setup,
+        workers: usize,
+        jobs: &'a dyn JobSource,
+        observer: &'a mut dyn Observer,
+    ) -> Result<Engine<'a>> {
+        recover(store)?;
+        let (outbox, inbox) = channel();
+        let waker = outbox.clone();
+        let cannot = || format!("cannot write to the state folder `{}`", store.folder().display());
+        let owner = Owner::register(store.folder(), move || waker.send(Message::Wake).is_ok()).with_context(cannot)?;
+        Ok(Engine {
+            store,
+            jobs,
+            observer,
+            runtime: Arc::new(Runtime::start(setup, &owner.id, owner.tasks_lock().with_context(cannot)?)?),
+            owner,
+            machine: Machine::new(workers),
+            events: VecDeque::new(),
+            inbox,
+            outbox,
+            plans: HashMap::default(),
+            queued: BTreeMap::new(),
+            working: HashMap::default(),
+            children: BTreeMap::new(),
+            ended: VecDeque::new(),
+            must_look: false,
+            looked_at: now(),
+            is_cancelled: false,
+        })
+    }
+
+    pub fn canceller(&self) -> Canceller {
+        Canceller(self.outbox.clone())
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled
+    }
+
+    /// Works until one of this process's runs ends, child runs included. `None` once there are no more.
+    pub fn next_ended(&mut self) -> Result<Option<Run>> {
+        loop {
+            if !self.events.is_empty() {
+                self.turn()?;
+            } else if std::mem::take(&mut self.must_look) {
+                self.look()?;
+            } else if !self.ended.is_empty() || self.plans.is_empty() {
+                return Ok(self.ended.pop_front());
+            } else {
+                self.receive()?;
+            }
+        }
+    }
+
+    fn receive(&mut self) -> Result<()> {
+        let waits_on_others =
+            !self.queued.is_empty() || self.children.values().any(|child| !self.plans.contains_key(&child.run));
+        let next_look = waits_on_others.then_some(self.looked_at + LIVENESS_INTERVAL);
+        // The wait is capped because its clock stands still while a laptop sleeps.
+        let wait = self
+            .machine
+            .next_alarm()
+            .into_iter()
+            .chain(next_look)
+            .min()
+            .map_or(Millis::MAX, |due| due - now())
+            .clamp(0, 30_000);
+        let first = self.inbox.recv_timeout(Duration::from_millis(wait as u64)).ok();
+        for message in first.into_iter().chain(self.inbox.try_iter()).collect::<Vec<_>>() {
+            match message {
+                Message::Report(step, report) => {
+                    self.working.remove(&step);
+                    self.events.push_back(Event::Report(step, report));
+                }
+                Message::Wake => self.must_look = true,
+                Message::CancelAll => {
+                    self.is_cancelled = true;
+                    self.plans.keys().copied().collect::<Vec<_>>().into_iter().try_for_each(|run| self.cancel(run))?;
+                }
+            }
+        }
+        self.must_look |= next_look.is_some_and(|time| time <= now());
+        if self.events.is_empty() {
+            self.events.push_back(Event::Tick);
+        }
+        Ok(())
+    }
+
+    /// Catches up with what other runs and processes have done.
+    fn look(&mut self) -> Result<()> {
+        self.looked_at = now();
+        recover(self.store)?;
+        self.store.cancel_requests(&self.owner.id)?.into_iter().try_for_each(|run| self.cancel(run))?;
+        self.admit_queued()?;
+        self.look_at_children()
+    }
+
+    /// Hands every pending event to the machine, and stores all that follows in one transaction.
+    fn turn(&mut self) -> Result<()> {
+        let time = now();
+        let mut commands: Vec<Command> =
+            self.events.drain(..).flat_map(|event| self.machine.handle(event, time)).collect();
+        let mut ended = Vec::new();
+        if commands.iter().any(|command| !matches!(command, Command::Begin(_) | Command::Stop(_))) {
+            self.store
+                .atomically(|| commands.iter_mut().try_for_each(|command| self.persist(command, time, &mut ended)))?;
+        }
+        for command in commands {
+            match command {
+                Command::Record(attempt) => self.observer.attempt_changed(&attempt),
+                Command::Warn { run, message } => self.observer.warn(run, &message),
+                Command::Begin(work) => self.begin(*work)?,
+                Command::Stop(step) => match self.working.get(&step) {
+                    Some(stopper) => stopper.stop(),
+                    None => self.stop_child(step)?,
+                },
+                Command::End { .. } => {}
+            }
+        }
+        ended.into_iter().for_each(|run| self.on_run_end(run));
+        Ok(())
+    }
+
+    fn persist(&self, command: &mut Command, time: Millis, ended: &mut Vec<Run>) -> Result<()> {
+        let load = |id: i64| self.store.run(id)?.with_context(|| format!("run {id} is gone from the database"));
+        match command {
+            Command::Record(attempt) => {
+                attempt.edit_text(&|text| self.runtime.secrets.seal(text));
+                if let Some(plan) = self.plans.get(&attempt.run_id()) {
+                    attempt.arguments.iter_mut().for_each(|(_, value)| plan.mask_text(value, &[]));
+                }
+                self.store.put_attempt(attempt)
+            }
+            Command::Warn { run, message } => {
+                let mut run = load(*run)?;
+                run.warnings.push(message.clone());
+                self.store.put_run(&mut run)
+            }
+            Command::End { run, outcome, message } => {
+                let mut run = load(*run)?;
+                self.runtime.secrets.seal(message);
+                run.end(*outcome, message.clone(), time);
+                self.store.put_run(&mut run).map(|()| ended.push(run))
+            }
+            Command::Begin(_) | Command::Stop(_) => Ok(()),
+        }
+    }
+
+    fn on_run_end(&mut self, run: Run) {
+        if let Some(plan) = self.plans.remove(&run.id) {
+            self.observer.run_changed(&run, &plan);
+        }
+        owner::wake_others(self.store.folder(), &self.owner.id);
+        self.must_look = true;
+        self.ended.push_back(run);
+    }
+
+    fn report(&mut self, step: StepId, report: Report) {
+        self.events.push_back(Event::Report(step, report.into()));
+    }
+
+    fn begin(&mut self, mut work: Work) -> Result<()> {
+        let Ok(()) = work
+            .action
+            .each_template(|template| Ok::<_, std::convert::Infallible>(template.fill_folders(&self.runtime.root)));
+        match &work.action {
+            Action::RunJob(_) => return self.begin_child(work),
+            Action::Sensor(Sensor { probe: probe @ Probe::ExternalTask { .. }, .. }) => {
+                self.report(work.step, external::check(self.store, &work.run, probe)?);
+                return Ok(());
+            }
+            _ => {}
+        }
+        let (step, runtime, outbox) = (work.step, self.runtime.clone(), self.outbox.clone());
+        let (stopper, log) = (runtime.stopper(work.attempt.id), self.store.log_path(&work.attempt));
+        self.working.insert(step, stopper.clone());
+        let execute = move || {
+            let Work { attempt, action, run, plan, values, .. } = work;
+            let label =
+                if run.parent_attempt.is_some() { format!("{}/{}", run.job, attempt.label()) } else { attempt.label() };
+            let session = Session::new(runtime, stopper, log, label);
+            let report = tasks::execute(
+                session,
+                &action,
+                &tasks::Context { attempt: &attempt, run: &run, plan: &plan, values: &values },
+            );
+            outbox.send(Message::Report(step, report.into())).ok();
+        };
+        std::thread::Builder::new().spawn(execute).context("cannot start a thread; try fewer `--workers`").map(drop)
+    }
+}
+
+impl Drop for Engine<'_> {
+    fn drop(&mut self) {
+        self.runtime.shut_down();
+    }
+}

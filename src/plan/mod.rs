@@ -1,0 +1,162 @@
+//! A checked job and the inputs of a run, as an execution plan: plain data that the engine can run with no YAML.
+//! Nothing here starts anything.
+
+mod action;
+mod actions;
+mod environment;
+mod file;
+mod planner;
+mod select;
+mod stand_ins;
+mod template;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+pub use action::{Action, ChildRun, Environment, Parameters, Probe, Sensor};
+pub use planner::{PlanError, plan};
+pub use stand_ins::USER_NAME;
+pub use template::Template;
+
+use crate::model::RunIf;
+use crate::model::graph::TaskGraph;
+
+pub const VERSION: u32 = 1;
+
+/// Task values, by task and then by key.
+pub type Values = BTreeMap<String, BTreeMap<String, Json>>;
+
+/// What the user chose for one run. A repair plans again from these.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Inputs {
+    pub logical_time: Timestamp,
+    pub parameters: IndexMap<String, String>,
+    /// Legacy overrides, by name such as `notebook_params`. Each is a map or a list of text.
+    pub overrides: BTreeMap<String, Json>,
+    pub only: Vec<String>,
+    pub skip: Vec<String>,
+    pub task_values: Values,
+    /// The `--var` flags, less those whose name says that they are secret.
+    pub variables: IndexMap<String, String>,
+    /// Whether a parent run gave the parameters. It pushes down all of its own, so an undeclared one is no slip.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_parent: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub plan_version: u32,
+    /// Whether secrets were taken out for printing, so that this plan cannot be run.
+    pub masked: bool,
+    pub bundle: String,
+    pub target: String,
+    pub job: JobSettings,
+    pub inputs: Inputs,
+    pub parameters: Vec<Parameter>,
+    /// The keys of the tasks, in groups that can run together.
+    pub stages: Vec<Vec<String>>,
+    /// Parents come before their children.
+    pub tasks: Vec<Task>,
+    /// The tasks that `--only` leaves out. Their values come from `--task-value` or an earlier run.
+    pub omitted: Vec<String>,
+    pub schedules: Vec<Schedule>,
+    /// The values of variables whose names say that they are secret.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sensitive: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct JobSettings {
+    pub key: String,
+    pub id: i64,
+    pub name: String,
+    pub max_concurrent_runs: usize,
+    pub queue: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file_arrival_url: Option<String>,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub timeout_seconds: Option<i64>,
+    pub warn_after_seconds: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub is_declared: bool,
+    pub default: Option<String>,
+    pub value: Template,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    pub cron: String,
+    pub time_zone: String,
+    pub paused: bool,
+    /// The first fire times after the logical time.
+    pub next: Vec<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub key: String,
+    pub depends_on: Vec<Edge>,
+    pub run_if: RunIf,
+    pub disabled: bool,
+    pub retry: Retry,
+    pub limits: Limits,
+    /// What the task would run on in a workspace.
+    pub compute: String,
+    pub action: Action,
+    /// The task's type and its settings as Databricks would hold them, for display.
+    pub definition: BTreeMap<String, Json>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edge {
+    pub task_key: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Retry {
+    /// -1 is no limit.
+    pub max_retries: i64,
+    pub min_interval_millis: i64,
+    pub on_timeout: bool,
+}
+
+impl Plan {
+    pub fn positions(&self) -> foldhash::HashMap<String, usize> {
+        self.tasks.iter().enumerate().map(|(position, task)| (task.key.clone(), position)).collect()
+    }
+
+    pub fn graph(&self) -> TaskGraph {
+        let positions = self.positions();
+        let edges = self
+            .tasks
+            .iter()
+            .enumerate()
+            .flat_map(|(child, task)| task.depends_on.iter().map(move |edge| (edge, child)));
+        TaskGraph::new(
+            self.tasks.len(),
+            edges.filter_map(|(edge, child)| Some((*positions.get(&edge.task_key)?, child))),
+        )
+    }
+}
+
+impl Task {
+    /// The task that a for-each repeats.
+    pub fn inner(&self) -> Option<&Task> {
+        if let Action::ForEach { task, .. } = &self.action { Some(task) } else { None }
+    }
+}

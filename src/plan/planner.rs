@@ -1,0 +1,247 @@
+//! Builds the plan of one job.
+
+use std::cell::OnceCell;
+
+use super::stand_ins::{Reader, local_id};
+use super::{Action, Inputs, JobSettings, Limits, Parameter, Plan, Retry, Schedule, Task, Template, VERSION, select};
+use crate::compile::Checked;
+use crate::config::files::{Files, relative};
+use crate::config::project::{self, Project};
+use crate::language::cron::Cron;
+use crate::language::reference::{Clock, Fact, Reference, expression};
+use crate::language::sensitive::is_sensitive_name;
+use crate::language::time_zone;
+use crate::model::{self, Job};
+use crate::syntax::{Node, choices, near_miss};
+
+const FIRE_TIMES_SHOWN: usize = 3;
+
+/// Why a job cannot be planned with these inputs.
+#[derive(Debug)]
+pub struct PlanError(pub String);
+
+impl std::fmt::Display for PlanError {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for PlanError {}
+
+pub(super) struct Planner<'a> {
+    pub bundle: Checked<'a>,
+    pub files: &'a dyn Files,
+    pub read: Reader<'a>,
+    pub job: &'a Job<'a>,
+    pub plan: Plan,
+    projects: OnceCell<Vec<Project>>,
+}
+
+pub fn plan(files: &dyn Files, bundle: Checked, key: &str, inputs: Inputs) -> Result<Plan, PlanError> {
+    let tree = &bundle.resolved().tree;
+    let key = key.strip_prefix("resources.").unwrap_or(key);
+    let key = key.strip_prefix("jobs.").unwrap_or(key);
+    let jobs = tree.entries_at("resources.jobs");
+    let entry = tree.at("resources.jobs").and_then(|jobs| jobs.entry(key)).ok_or_else(|| {
+        let help = choices(key, jobs.iter().map(|job| job.key.as_str())).unwrap_or("it has no jobs".into());
+        PlanError(format!("target `{}` has no job `{key}`; {help}", bundle.resolved().target))
+    })?;
+    let (job, read) = (Job::new(entry), Reader { tree });
+    let variables = tree.entries_at("variables").iter().filter(|variable| is_sensitive_name(&variable.key));
+    let mut sensitive = Vec::new();
+    variables.for_each(|variable| {
+        variable.value.each("value.**", &mut |value| sensitive.extend(value.scalar_text().map(String::from)))
+    });
+    sensitive.retain(|value| !value.is_empty());
+    let plan = Plan {
+        plan_version: VERSION,
+        bundle: read.required(tree, "bundle.name")?,
+        target: bundle.resolved().target.clone(),
+        job: JobSettings {
+            key: key.into(),
+            id: local_id(&format!("jobs.{key}")),
+            name: read.text_at(job.node, "name").ok().flatten().unwrap_or(key.into()),
+            max_concurrent_runs: read.whole_number(job.node, "max_concurrent_runs")?.unwrap_or(1) as usize,
+            queue: read.flag(job.node, "queue.enabled")?.unwrap_or(true),
+            file_arrival_url: read.text_at(job.node, "trigger.file_arrival.url").ok().flatten(),
+            limits: limits(read, job.node)?,
+        },
+        inputs,
+        sensitive,
+        ..Plan::default()
+    };
+    Planner { bundle, files, read, job: &job, plan, projects: OnceCell::new() }.finish()
+}
+
+fn limits(read: Reader, owner: &Node) -> Result<Limits, PlanError> {
+    let rule = owner.items_at("health.rules").iter().find(|rule| rule.str_at("metric") == Some("RUN_DURATION_SECONDS"));
+    Ok(Limits {
+        timeout_seconds: read.whole_number(owner, "timeout_seconds")?.filter(|seconds| *seconds > 0),
+        warn_after_seconds: rule.map(|rule| read.whole_number(rule, "value")).transpose()?.flatten(),
+    })
+}
+
+impl Planner<'_> {
+    fn finish(mut self) -> Result<Plan, PlanError> {
+        let job = self.job;
+        self.plan.parameters = self.parameters()?;
+        self.plan.schedules = self.schedules();
+        self.read.group(job.node, "tasks")?;
+        let selected = select::selected(job, &self.plan.inputs.only)?;
+        for key in &self.plan.inputs.skip {
+            select::find(job, key, "--skip")?;
+        }
+        for key in self.plan.inputs.task_values.keys().filter(|key| job.referenced_task(key).is_none()) {
+            select::find(job, key, "--task-value")?;
+        }
+        if let Some(key) = job.all_tasks().find_map(|task| task.depends_on.iter().find(|it| job.task(it.key).is_none()))
+        {
+            return Err(PlanError(format!("there is no task `{}` to depend on", self.read.text(key.key_node)?)));
+        }
+
+        let depths = job.graph.depths().ok_or_else(|| PlanError("the tasks depend on each other in a cycle".into()))?;
+        let mut order: Vec<&model::Task> = job.tasks.iter().filter(|task| selected[task.position]).collect();
+        order.sort_by_key(|task| depths[task.position]);
+        for task in order {
+            let in_task = |PlanError(cause)| PlanError(format!("task `{}`: {cause}", task.key));
+            let planned = Task { depends_on: select::edges(job, task, &selected), ..self.task(task).map_err(in_task)? };
+            self.plan.tasks.push(planned);
+        }
+        self.plan.omitted =
+            job.all_tasks().filter(|task| !selected[task.position]).map(|task| task.key.into()).collect();
+        for (task, depth) in self.plan.tasks.iter().zip(self.plan.graph().depths().unwrap_or_default()) {
+            self.plan.stages.resize(self.plan.stages.len().max(depth + 1), Vec::new());
+            self.plan.stages[depth].push(task.key.clone());
+        }
+        Ok(self.plan)
+    }
+
+    fn parameters(&self) -> Result<Vec<Parameter>, PlanError> {
+        let inputs = &self.plan.inputs;
+        let mut parameters = Vec::new();
+        for declared in self.read.group(self.job.node, "parameters")?.items() {
+            let name = self.read.required(declared, "name")?;
+            let default = declared.get("default").unwrap_or(declared);
+            let value = match inputs.parameters.get(&name) {
+                Some(given) => given.as_str().into(),
+                None => self
+                    .template(default)
+                    .map_err(|PlanError(cause)| PlanError(format!("parameter `{name}`: {cause}")))?,
+            };
+            parameters.push(Parameter { name, is_declared: true, default: self.read.text(default).ok(), value });
+        }
+        if let (Some(legacy), false) = (inputs.overrides.keys().next(), parameters.is_empty()) {
+            let flag = legacy.replace('_', "-");
+            return Err(PlanError(format!(
+                "job `{}` declares parameters, so it takes `--params` and not `--{flag}`",
+                self.job.key
+            )));
+        }
+        let declared: Vec<String> = parameters.iter().map(|it| it.name.clone()).collect();
+        for (name, value) in inputs.parameters.iter().filter(|(name, _)| !declared.contains(name)) {
+            let unset = declared.iter().filter(|it| !inputs.parameters.contains_key(*it));
+            if let Some(real) = near_miss(name, unset.map(String::as_str)).filter(|_| !inputs.is_from_parent) {
+                return Err(PlanError(format!(
+                    "job `{}` has no parameter `{name}`; did you mean `{real}`?",
+                    self.job.key
+                )));
+            }
+            parameters.push(Parameter {
+                name: name.clone(),
+                is_declared: false,
+                default: None,
+                value: value.as_str().into(),
+            });
+        }
+        Ok(parameters)
+    }
+
+    fn schedules(&self) -> Vec<Schedule> {
+        let planned = |schedule: model::Schedule| {
+            let (cron, time_zone) = (self.read.text(schedule.cron?).ok()?, self.read.text(schedule.zone?).ok()?);
+            let (parsed, zone) = (cron.parse::<Cron>().ok()?, time_zone::parse(&time_zone)?);
+            let next = parsed.times_after(self.plan.inputs.logical_time, &zone).take(FIRE_TIMES_SHOWN).collect();
+            Some(Schedule { cron, time_zone, paused: schedule.is_paused, next })
+        };
+        self.job.schedules().filter_map(planned).collect()
+    }
+
+    pub(super) fn task(&self, task: &model::Task) -> Result<Task, PlanError> {
+        let (read, node) = (self.read, task.node);
+        read.text(task.place())?;
+        let is_skipped = self.plan.inputs.skip.iter().any(|key| key == task.key);
+        let mut action = if is_skipped { Action::Skip } else { self.action(task)? };
+        action.each_template(|template| template.fill(&mut |reference| self.known_now(reference, task)))?;
+        if let Action::ForEach { inputs, items, .. } = &mut action {
+            *items = inputs.text().and_then(|text| serde_json::from_str(text).ok());
+        }
+        let definition = task.body.map(|body| Ok((body.key.to_string(), read.data(&body.value, false)?)));
+        Ok(Task {
+            key: task.key.into(),
+            depends_on: Vec::new(),
+            run_if: read.text_at(node, "run_if")?.and(task.run_if()).unwrap_or_default(),
+            disabled: read.flag(node, "disabled")?.unwrap_or(false),
+            retry: Retry {
+                max_retries: read.whole_number(node, "max_retries")?.unwrap_or(0),
+                min_interval_millis: read.whole_number(node, "min_retry_interval_millis")?.unwrap_or(0),
+                on_timeout: read.flag(node, "retry_on_timeout")?.unwrap_or(false),
+            },
+            limits: limits(read, node)?,
+            compute: self.compute(task),
+            action,
+            definition: definition.into_iter().collect::<Result<_, PlanError>>()?,
+        })
+    }
+
+    fn known_now(&self, reference: &Reference, task: &model::Task) -> Result<Option<String>, PlanError> {
+        let plan = &self.plan;
+        match reference {
+            Reference::Fact(Fact::TaskName) => Ok(Some(task.key.into())),
+            Reference::Parameter(name) => {
+                Ok(plan.parameters.iter().find(|it| it.name == *name).and_then(|it| it.value.text()).map(String::from))
+            }
+            other => plan.value_of(other).map_err(PlanError),
+        }
+    }
+
+    /// A field that takes references, with those filled in that depend on nothing but the job and its logical time.
+    pub(super) fn template(&self, node: &Node) -> Result<Template, PlanError> {
+        let mut template = self.localise(Template::parse(&self.read.text(node)?));
+        template.fill(&mut |reference| self.plan.value_of(reference).map_err(PlanError))?;
+        Ok(template)
+    }
+
+    /// Points `${workspace.file_path}` at the bundle's own files.
+    pub(super) fn localise(&self, template: Template) -> Template {
+        match self.read.text_at(self.read.tree, "workspace.file_path") {
+            Ok(Some(remote)) if remote.len() > 1 => {
+                template.with_local_folder(&remote, &self.relative(&self.bundle.resolved().sync_root))
+            }
+            _ => template,
+        }
+    }
+
+    pub(super) fn relative(&self, path: &std::path::Path) -> String {
+        relative(path, &self.bundle.compilation().root)
+    }
+
+    pub(super) fn projects(&self) -> &[Project] {
+        self.projects.get_or_init(|| project::all(self.files, &self.bundle.compilation().root, self.read.tree))
+    }
+}
+
+impl Plan {
+    /// The references that a plan can answer before any run.
+    pub fn value_of(&self, reference: &Reference) -> Result<Option<String>, String> {
+        let time = self.inputs.logical_time;
+        Ok(Some(match reference {
+            Reference::Fact(Fact::JobId) => self.job.id.to_string(),
+            Reference::Fact(Fact::JobName) => self.job.name.clone(),
+            Reference::Fact(Fact::WorkspaceId) => "0".into(),
+            Reference::Fact(Fact::WorkspaceUrl) => "http://localhost".into(),
+            Reference::Time { clock: Clock::Trigger | Clock::Backfill, days, part } => part.of(time, *days)?,
+            Reference::Expression(source) => expression::evaluate(source, time)?,
+            _ => return Ok(None),
+        }))
+    }
+}

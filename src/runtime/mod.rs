@@ -1,0 +1,93 @@
+//! What tasks run on: processes, their environment and logs, Python, and local storage. Nothing here knows of runs.
+
+mod log;
+pub mod python;
+mod secrets;
+mod session;
+mod stopper;
+mod storage;
+mod variables;
+pub mod watchdog;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result};
+
+pub use log::Echo;
+pub use secrets::Secrets;
+pub use session::Session;
+pub use stopper::Stopper;
+pub use storage::Storage;
+
+use crate::config::settings::Settings;
+use watchdog::Watchdog;
+
+/// What a runtime is made from.
+pub struct Setup {
+    pub root: PathBuf,
+    /// The folder for one target's volumes and tables.
+    pub data: PathBuf,
+    pub settings: Settings,
+    /// This process's environment variables.
+    pub environment: BTreeMap<String, String>,
+    /// Where the output of tasks is shown as it comes, if anywhere.
+    pub echo: Option<Echo>,
+}
+
+pub struct Runtime {
+    pub root: PathBuf,
+    pub settings: Settings,
+    pub secrets: Secrets,
+    pub storage: Storage,
+    /// The environment of every task.
+    pub variables: BTreeMap<String, OsString>,
+    /// The whole environment, for the tools that install packages.
+    inherited: BTreeMap<String, String>,
+    echo: Option<Echo>,
+    watchdog: Arc<Watchdog>,
+    python: python::Interpreters,
+}
+
+impl Runtime {
+    /// `id` marks every process that this runtime starts. `tasks_lock` stays open until they are all gone.
+    pub fn start(
+        Setup { root, data, settings, environment, echo }: Setup,
+        id: &str,
+        tasks_lock: File,
+    ) -> Result<Runtime> {
+        let storage = Storage::open(&data).with_context(|| format!("cannot write to `{}`", data.display()))?;
+        let mut variables = variables::for_tasks(&environment, &settings.run.pass_env, &storage.empty_folder());
+        variables.insert(watchdog::ENGINE_MARK.into(), id.into());
+        let watchdog =
+            Watchdog::start(id, tasks_lock).context("cannot start the process that cleans up after tasks")?.into();
+        let secrets = Secrets::from_environment(&environment);
+        Ok(Runtime {
+            root,
+            settings,
+            secrets,
+            storage,
+            variables,
+            inherited: environment,
+            echo,
+            watchdog,
+            python: Default::default(),
+        })
+    }
+
+    pub fn stopper(&self, attempt: i64) -> Stopper {
+        Stopper::new(self.watchdog.clone(), attempt)
+    }
+
+    /// Ends every process that is still there, and waits for that.
+    pub fn shut_down(&self) {
+        self.watchdog.finish();
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

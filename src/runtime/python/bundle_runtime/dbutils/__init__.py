@@ -1,0 +1,28 @@
+"""`dbutils`. Names and parameters are Databricks' own, since user code passes them by keyword."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+
+from .fs import FileSystem
+from .notebook import Notebook, NotebookExit
+from .secrets import Secrets
+from .task_values import TaskValues
+from .widgets import Widgets
+
+__all__ = ["NotebookExit", "dbutils"]
+
+
+class DBUtils:
+    def __init__(self) -> None:
+        self.fs = FileSystem()
+        self.jobs = SimpleNamespace(taskValues=TaskValues())
+        self.notebook = Notebook()
+        self.secrets = Secrets()
+        self.widgets = Widgets()
+
+    def __getattr__(self, name: str) -> object:
+        raise AttributeError(f"`dbutils.{name}` is not available in local runs")
+
+
+dbutils = DBUtils()

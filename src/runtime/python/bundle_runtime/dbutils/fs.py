@@ -1,0 +1,96 @@
+"""`dbutils.fs`, over local folders."""
+
+from __future__ import annotations
+
+import os
+from collections import namedtuple
+
+from ..storage import local
+
+
+class FileInfo(namedtuple("FileInfo", ["path", "name", "size", "modificationTime"])):
+    def isDir(self) -> bool:
+        return bool(self.name.endswith("/"))
+
+    def isFile(self) -> bool:
+        return not self.isDir()
+
+
+def existing(path: str) -> str:
+    """A volume exists before anything is written to it, and so does the top of DBFS."""
+    place = local(path)
+    parts = path.removeprefix("dbfs:").strip("/").split("/")
+    if parts == [""] or (parts[0] == "Volumes" and len(parts) <= 4):
+        os.makedirs(place, exist_ok=True)
+    if not os.path.exists(place):
+        # Code that probes for a path looks for the Java name in the message.
+        raise FileNotFoundError(f"java.io.FileNotFoundException: No such file or directory {path}")
+    return place
+
+
+def writable(path: str) -> str:
+    place = local(path)
+    os.makedirs(os.path.dirname(place), exist_ok=True)
+    return place
+
+
+class FileSystem:
+    def ls(self, path: str) -> list[FileInfo]:
+        place = existing(path)
+        shown = (path if ":" in path.split("/")[0] else "dbfs:/" + path.lstrip("/")).rstrip("/")
+        if os.path.isfile(place):
+            return [self._info(place, shown)]
+        return [self._info(os.path.join(place, name), f"{shown}/{name}") for name in sorted(os.listdir(place))]
+
+    def _info(self, place: str, path: str) -> FileInfo:
+        status, slash = os.stat(place), "/" if os.path.isdir(place) else ""
+        return FileInfo(path + slash, os.path.basename(place) + slash, 0 if slash else status.st_size, int(status.st_mtime * 1000))
+
+    def head(self, file: str, max_bytes: int = 65536, maxBytes: int | None = None) -> str:
+        with open(existing(file), "rb") as opened:
+            return opened.read(maxBytes or max_bytes).decode(errors="replace")
+
+    def put(self, file: str, contents: str, overwrite: bool = False) -> bool:
+        if os.path.exists(local(file)) and not overwrite:
+            raise FileExistsError(f"{file} already exists; pass overwrite=True to replace it")
+        with open(writable(file), "wb") as opened:
+            opened.write(contents.encode())
+        return True
+
+    def mkdirs(self, dir: str) -> bool:
+        os.makedirs(local(dir), exist_ok=True)
+        return True
+
+    def cp(self, source: str, dest: str, recurse: bool = False) -> bool:
+        import shutil
+
+        place = existing(source)
+        if not os.path.isdir(place):
+            shutil.copy(place, writable(dest + os.path.basename(place) if dest.endswith("/") else dest))
+        elif not recurse:
+            raise IsADirectoryError(f"{source} is a folder; pass recurse=True")
+        elif (local(dest) + "/").startswith(place + "/"):
+            raise OSError(f"cannot copy {source} into itself")
+        else:
+            shutil.copytree(place, writable(dest), dirs_exist_ok=True)
+        return True
+
+    def mv(self, source: str, dest: str, recurse: bool = False) -> bool:
+        return self.cp(source, dest, recurse) and self.rm(source, recurse)
+
+    def rm(self, dir: str, recurse: bool = False) -> bool:
+        import shutil
+
+        place = local(dir)
+        if not os.path.lexists(place):
+            return False
+        if os.path.islink(place) or not os.path.isdir(place):
+            os.remove(place)
+        elif os.listdir(place) and not recurse:
+            raise OSError(f"{dir} is not empty; pass recurse=True")
+        else:
+            shutil.rmtree(place)
+        return True
+
+    def mounts(self) -> list[object]:
+        return []

@@ -1,0 +1,47 @@
+"""`dbutils.widgets`."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from .. import engine
+
+
+class InputWidgetNotDefined(Exception):
+    pass
+
+
+class Widgets:
+    def __init__(self) -> None:
+        self._defaults: dict[str, str] = {}
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        """What the run passed in, which a declaration never overwrites."""
+        return dict(engine.request["widgets"])
+
+    def text(self, name: str, defaultValue: str = "", label: str | None = None) -> None:
+        self._defaults[name] = defaultValue
+
+    def dropdown(self, name: str, defaultValue: str, choices: list[str], label: str | None = None) -> None:
+        self._defaults[name] = defaultValue
+
+    combobox = multiselect = dropdown
+
+    def getAll(self) -> dict[str, str]:
+        return {**self._defaults, **self.values}
+
+    def get(self, name: str) -> str:
+        known = self.getAll()
+        if name not in known:
+            raise InputWidgetNotDefined(f"no widget named `{name}` is defined; this task has {sorted(known)}")
+        return known[name]
+
+    def getArgument(self, name: str, defaultValue: str | None = None) -> str:
+        return self.get(name) if defaultValue is None else self.getAll().get(name, defaultValue)
+
+    def remove(self, name: str) -> None:
+        self._defaults.pop(name, None)
+
+    def removeAll(self) -> None:
+        self._defaults.clear()

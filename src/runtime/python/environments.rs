@@ -1,0 +1,194 @@
+//! Virtual environments, built with `uv` and kept in the cache under a fingerprint of what went into them.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
+
+use crate::config::files::Disk;
+use crate::config::glob;
+use crate::plan::Environment;
+use crate::runtime::Session;
+
+const PROJECT_FILES: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
+const DESCRIBE: &str = "import json, site, sys; \
+    print(json.dumps({'executable': sys.executable, 'version': sys.version, 'packages': site.getsitepackages() + ([site.USER_SITE] if site.ENABLE_USER_SITE else [])}))";
+
+/// What to install, as arguments for `uv pip install`, and the files whose content decides the result.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Libraries {
+    pub arguments: Vec<String>,
+    inputs: Vec<PathBuf>,
+}
+
+/// Marks an error as a failure to install.
+#[derive(Debug)]
+pub struct InstallError;
+
+impl std::fmt::Display for InstallError {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("cannot install the task's libraries")
+    }
+}
+
+/// The user's interpreter. Its packages show through every environment, as those of a Databricks runtime do.
+#[derive(serde::Deserialize)]
+pub(super) struct Base {
+    executable: String,
+    version: String,
+    packages: Vec<String>,
+}
+
+pub(super) fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let digest =
+        parts.into_iter().fold(Sha256::new(), |digest, part| digest.chain_update(part).chain_update([0])).finalize();
+    digest.iter().take(10).map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Libraries {
+    pub fn of(environment: &Environment, session: &Session) -> Result<Libraries> {
+        let runtime = &session.runtime;
+        let local =
+            |path: &str| runtime.storage.local(path).unwrap_or_else(|| path_clean::clean(runtime.root.join(path)));
+        let split = |line: &'_ str| line.rfind('[').filter(|_| line.ends_with(']')).unwrap_or(line.len());
+        let mut libraries = Libraries { arguments: environment.requirements.clone(), inputs: Vec::new() };
+        for file in environment.requirement_files.iter().map(|path| local(path)) {
+            libraries.arguments.extend(["--requirement".into(), file.display().to_string()]);
+            libraries.inputs.push(file);
+        }
+        for (folder, extras) in environment.projects.iter().map(|line| line.split_at(split(line))) {
+            libraries.arguments.extend(["--editable".into(), format!("{}{extras}", local(folder).display())]);
+            libraries.inputs.extend(PROJECT_FILES.map(|name| local(folder).join(name)));
+        }
+        for (pattern, extras) in environment.wheels.iter().map(|line| line.split_at(split(line))) {
+            let path = local(pattern);
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let mut wheels = glob::expand(&Disk, path.parent().unwrap_or(&path), &name).unwrap_or_default();
+            ensure!(
+                !wheels.is_empty(),
+                anyhow::anyhow!("there is no `{pattern}` on this machine").context(InstallError)
+            );
+            // Of several versions of one package, the one built last is meant.
+            wheels.sort_by_key(|wheel| wheel.metadata().and_then(|it| it.modified()).ok());
+            let package = |wheel: &Path| {
+                wheel.file_name().unwrap_or_default().to_string_lossy().split('-').next().map(String::from)
+            };
+            for wheel in wheels
+                .into_iter()
+                .map(|wheel| (package(&wheel), wheel))
+                .collect::<std::collections::BTreeMap<_, _>>()
+                .into_values()
+            {
+                libraries.arguments.push(format!("{}{extras}", wheel.display()));
+                libraries.inputs.push(wheel);
+            }
+        }
+        Ok(libraries)
+    }
+}
+
+impl Session {
+    /// An interpreter that has the libraries.
+    pub fn interpreter(&self, libraries: &Libraries) -> Result<PathBuf> {
+        if libraries.arguments.is_empty() {
+            return Ok(self.runtime.base_python());
+        }
+        self.environment(libraries).map(|folder| folder.join("bin/python")).context(InstallError)
+    }
+
+    fn environment(&self, libraries: &Libraries) -> Result<PathBuf> {
+        let base = self.base()?;
+        let contents = libraries.inputs.iter().map(|file| std::fs::read(file).unwrap_or_default());
+        let named = [&base.executable, &base.version]
+            .into_iter()
+            .chain(&libraries.arguments)
+            .map(|text| text.clone().into_bytes());
+        self.build_once(&format!("env-{}", fingerprint(named.chain(contents))), |folder| {
+            self.say(&format!("Installing {} (first use only)", libraries.arguments.join(" ")));
+            let uv = self.uv(&base)?;
+            self.run(
+                self.installer(&uv)?
+                    .args(["venv", "--quiet", "--no-project", "--python", &base.executable])
+                    .arg(folder),
+            )?;
+            let install = ["pip", "install", "--quiet", "--compile-bytecode", "--python"];
+            self.run(self.installer(&uv)?.args(install).arg(folder).args(&libraries.arguments))?;
+            let lines = base
+                .packages
+                .iter()
+                .map(|path| format!("import site; site.addsitedir({})\n", serde_json::Value::from(path.as_str())));
+            Ok(std::fs::write(site_packages(folder)?.join("~base.pth"), lines.collect::<String>())?)
+        })
+    }
+
+    /// Builds a folder in the cache, unless some process has. One that was left half built is built again.
+    fn build_once(&self, name: &str, build: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let folder = self.runtime.cache()?.join(name);
+        let turn = File::create(folder.with_extension("lock"))?;
+        self.wait_until(|| turn.try_lock().ok())?;
+        if !folder.join("complete").exists() {
+            std::fs::remove_dir_all(&folder).ok();
+            build(&folder)?;
+            File::create(folder.join("complete"))?;
+        }
+        Ok(folder)
+    }
+
+    fn base(&self) -> Result<Arc<Base>> {
+        let mut known = self.wait_for(&self.runtime.python.base)?;
+        if let Some(base) = &*known {
+            return Ok(base.clone());
+        }
+        let described = self
+            .command(self.runtime.base_python())?
+            .args(["-c", DESCRIBE])
+            .stdout(std::process::Stdio::piped())
+            .output()?;
+        Ok(known
+            .insert(Arc::new(
+                serde_json::from_slice(&described.stdout).context("Python did not start; its output says why")?,
+            ))
+            .clone())
+    }
+
+    /// The `uv` on the path, or else one of our own, so that Python is all that a machine needs.
+    fn uv(&self, base: &Base) -> Result<PathBuf> {
+        which::which_in("uv", self.runtime.variables.get("PATH"), &self.runtime.root).or_else(|_| {
+            let install = |folder: &Path| {
+                self.run(self.installer(base.executable.as_ref())?.args(["-m", "venv"]).arg(folder))?;
+                self.run(self.installer(&folder.join("bin/python"))?.args([
+                    "-m",
+                    "pip",
+                    "install",
+                    "--quiet",
+                    "--disable-pip-version-check",
+                    "uv",
+                ]))
+            };
+            self.build_once("uv", install)
+                .map(|folder| folder.join("bin/uv"))
+                .context("`uv` is not on the path, and could not be installed")
+        })
+    }
+
+    /// An installer also gets the user's package index settings.
+    fn installer(&self, program: &Path) -> Result<Command> {
+        let mut command = self.command(program)?;
+        let settings = self
+            .runtime
+            .inherited
+            .iter()
+            .filter(|(name, _)| ["UV_", "PIP_", "XDG_"].iter().any(|start| name.starts_with(start)));
+        command.envs(settings);
+        Ok(command)
+    }
+}
+
+pub(in crate::runtime) fn site_packages(environment: &Path) -> Result<PathBuf> {
+    glob::expand(&Disk, environment, "lib/python*/site-packages")
+        .and_then(|found| found.into_iter().next())
+        .context("the environment has no `site-packages`")
+}

@@ -1,0 +1,60 @@
+//! Opens the database, and brings its format up to date.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use rusqlite::Connection;
+
+/// Each entry takes the format one version up. Once released, an entry never changes.
+const MIGRATIONS: [&str; 1] = ["
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        target TEXT NOT NULL,
+        job TEXT NOT NULL,
+        name TEXT,
+        logical_time INTEGER NOT NULL,
+        parent_attempt INTEGER,
+        -- Null once the run has ended.
+        owner TEXT,
+        is_queued INTEGER NOT NULL,
+        cancel_requested INTEGER NOT NULL DEFAULT 0,
+        outcome TEXT,
+        end_time INTEGER,
+        record TEXT NOT NULL
+    );
+    CREATE INDEX runs_of_job ON runs (target, job);
+    CREATE INDEX runs_by_time ON runs (target, job, logical_time);
+    CREATE UNIQUE INDEX runs_by_name ON runs (target, job, name) WHERE name IS NOT NULL;
+    CREATE INDEX runs_by_parent ON runs (parent_attempt) WHERE parent_attempt IS NOT NULL;
+    CREATE INDEX active_runs ON runs (target, job, is_queued) WHERE owner IS NOT NULL;
+    CREATE INDEX ended_runs ON runs (target, end_time) WHERE end_time IS NOT NULL;
+    CREATE TABLE plans (run_id INTEGER PRIMARY KEY, plan TEXT NOT NULL);
+    -- An attempt's id holds its run's, so one range scan reads a run and one page write records an attempt.
+    CREATE TABLE attempts (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+"];
+
+pub(super) fn open(path: &Path) -> Result<Connection> {
+    // SQLite does not wait for a lock while it switches a new file to WAL, so first openers take turns.
+    let turn = std::fs::File::open(path.parent().unwrap_or(path))?;
+    turn.lock()?;
+    let mut database = Connection::open(path)?;
+    database.busy_timeout(Duration::from_secs(60))?;
+    let version: i64 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let known = MIGRATIONS.len() as i64;
+    ensure!(
+        (0..=known).contains(&version),
+        "its database has format {version}, from a newer `bundle`; this one reads up to {known}"
+    );
+    database.pragma_update(None, "journal_mode", "WAL")?;
+    database.pragma_update(None, "synchronous", "FULL")?;
+    // A short log is written over again, which syncs faster than one that grows.
+    database.pragma_update(None, "wal_autocheckpoint", 128)?;
+    if version < known {
+        let upgrade = database.transaction()?;
+        MIGRATIONS[version as usize..].iter().try_for_each(|migration| upgrade.execute_batch(migration))?;
+        upgrade.pragma_update(None, "user_version", known)?;
+        upgrade.commit()?;
+    }
+    Ok(database)
+}

@@ -1,0 +1,65 @@
+//! What outlives a process: runs and their attempts in SQLite, their logs in files, and who owns which run.
+//! It keeps what it is given and decides nothing.
+
+mod database;
+pub mod owner;
+mod records;
+mod runs;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+pub use records::{
+    ATTEMPTS_PER_RUN, Attempt, Millis, Outcome, Output, Phase, Repair, Run, Tally, Trigger, latest_attempts,
+};
+pub use runs::Filter;
+
+pub struct Store {
+    database: rusqlite::Connection,
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn open(folder: &Path) -> Result<Store> {
+        let open = || -> Result<Store> {
+            // Logs and parameters are for the user alone.
+            std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700).create(folder)?;
+            if !folder.join(".gitignore").exists() {
+                std::fs::write(folder.join(".gitignore"), "*\n")?;
+            }
+            Ok(Store { database: database::open(&folder.join("state.db"))?, folder: folder.into() })
+        };
+        open().with_context(|| {
+            format!("cannot use the state folder `{}` (`--state-dir` names another)", folder.display())
+        })
+    }
+
+    pub fn exists(folder: &Path) -> bool {
+        folder.join("state.db").exists()
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn log_path(&self, attempt: &Attempt) -> PathBuf {
+        self.log_folder(attempt.run_id()).join(format!("{}.log", attempt.id))
+    }
+
+    fn log_folder(&self, run: i64) -> PathBuf {
+        self.folder.join("logs").join(run.to_string())
+    }
+
+    /// Runs `work` as one transaction, which no other process can come between.
+    pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let cannot = || format!("cannot write to `{}`", self.folder.join("state.db").display());
+        self.database.prepare_cached("BEGIN IMMEDIATE")?.execute([]).with_context(cannot)?;
+        let outcome = work()
+            .and_then(|value| self.database.prepare_cached("COMMIT")?.execute([]).with_context(cannot).map(|_| value));
+        if !self.database.is_autocommit() {
+            self.database.execute_batch("ROLLBACK").ok();
+        }
+        outcome
+    }
+}

@@ -1,0 +1,227 @@
+//! The records of a run. They are stored as JSON, so a new field needs a default and no migration.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::plan::{Inputs, Values};
+
+/// Milliseconds since 1970.
+pub type Millis = i64;
+
+/// An attempt's id is its run's id times this, plus a count from 1.
+pub const ATTEMPTS_PER_RUN: i64 = 10_000_000;
+
+/// The `result_state` of the Jobs API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Outcome {
+    Success,
+    SuccessWithFailures,
+    Failed,
+    Timedout,
+    Canceled,
+    Excluded,
+    Disabled,
+    UpstreamFailed,
+    UpstreamCanceled,
+    MaximumConcurrentRunsReached,
+}
+
+impl Outcome {
+    pub fn name(self) -> String {
+        crate::language::reference::as_text(&serde_json::json!(self))
+    }
+
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Outcome::Success | Outcome::SuccessWithFailures | Outcome::Excluded | Outcome::Disabled)
+    }
+
+    /// The state as Airflow names it, for `allowed_states` and `failed_states`.
+    pub fn airflow_state(self) -> &'static str {
+        match self {
+            Outcome::Success | Outcome::SuccessWithFailures => "success",
+            Outcome::Excluded | Outcome::Disabled => "skipped",
+            Outcome::UpstreamFailed | Outcome::UpstreamCanceled => "upstream_failed",
+            _ => "failed",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    #[default]
+    OneTime,
+    RunJobTask,
+    /// A backfill of a time that the job's schedule names.
+    Periodic,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    #[default]
+    Queued,
+    Running,
+    Ended(Outcome),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    #[serde(skip)]
+    pub id: i64,
+    pub target: String,
+    pub job: String,
+    pub job_id: i64,
+    pub job_name: String,
+    /// A child run's `trigger_run_id`.
+    pub name: Option<String>,
+    pub trigger: Trigger,
+    /// Whether the logical time is the moment that someone started it, or a date that they typed.
+    pub is_by_hand: bool,
+    pub parent_attempt: Option<i64>,
+    pub inputs: Inputs,
+    pub parameters: IndexMap<String, String>,
+    /// Values of tasks that this run leaves out.
+    pub inherited_values: Values,
+    pub owner: Option<String>,
+    pub phase: Phase,
+    pub message: String,
+    /// Whether the process that ran it died.
+    pub is_interrupted: bool,
+    /// Breaches of `health` rules.
+    pub warnings: Vec<String>,
+    pub queue_time: Millis,
+    pub start_time: Option<Millis>,
+    pub end_time: Option<Millis>,
+    pub repairs: Vec<Repair>,
+}
+
+/// A repair, and how the run stood before it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Repair {
+    pub start_time: Millis,
+    pub earlier_end_time: Option<Millis>,
+    pub earlier_outcome: Option<Outcome>,
+}
+
+impl Run {
+    pub fn outcome(&self) -> Option<Outcome> {
+        if let Phase::Ended(outcome) = self.phase { Some(outcome) } else { None }
+    }
+
+    pub fn is_parent_of(&self, other: &Run) -> bool {
+        other.parent_attempt.is_some_and(|attempt| attempt / ATTEMPTS_PER_RUN == self.id)
+    }
+
+    pub fn airflow_state(&self) -> &'static str {
+        match self.phase {
+            Phase::Queued => "queued",
+            Phase::Running => "running",
+            Phase::Ended(outcome) => outcome.airflow_state(),
+        }
+    }
+
+    pub fn end(&mut self, outcome: Outcome, message: String, now: Millis) {
+        (self.phase, self.message, self.end_time, self.owner) = (Phase::Ended(outcome), message, Some(now), None);
+    }
+}
+
+/// One try of one task, or of one item of a for-each. A task that never starts has one too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Attempt {
+    pub id: i64,
+    pub task: String,
+    /// For an item: the for-each's attempt, the item's index and its input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item: Option<(i64, usize, Json)>,
+    /// Counts retries and repairs, from 0.
+    pub number: u32,
+    /// 0 in the original run.
+    pub repair: usize,
+    pub start_time: Option<Millis>,
+    pub end_time: Option<Millis>,
+    pub outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// Such as `RunExecutionError`.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub error_code: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_interrupted: bool,
+    /// Whether it is excluded by `--skip`, which lets its children run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_passed_over: bool,
+    /// When a sensor gives up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Millis>,
+    /// When the sensor checks again, or the retry starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_time: Option<Millis>,
+    /// The parameters after substitution. Those in a list have no name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<(String, String)>,
+    pub output: Output,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Output {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, Json>,
+    /// A notebook's exit value, or a condition's `true` or `false`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_truncated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows: Option<Vec<Json>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_trace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub child_run: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub items: Option<Tally>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub total: usize,
+    pub succeeded: usize,
+    pub failed: usize,
+}
+
+impl Attempt {
+    pub fn run_id(&self) -> i64 {
+        self.id / ATTEMPTS_PER_RUN
+    }
+
+    /// The task's key, and the item's index if it has one.
+    pub fn label(&self) -> String {
+        self.item.as_ref().map_or(self.task.clone(), |(_, index, _)| format!("{}[{index}]", self.task))
+    }
+
+    /// Changes every piece of text that came from the user's code or parameters.
+    pub fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
+        let Output { values, result, rows, error_trace, .. } = &mut self.output;
+        let data =
+            values.values_mut().chain(rows.iter_mut().flatten()).chain(self.item.as_mut().map(|(_, _, input)| input));
+        data.for_each(|value| crate::language::sensitive::edit_strings(value, edit));
+        result
+            .iter_mut()
+            .chain(error_trace)
+            .chain([&mut self.message])
+            .chain(self.arguments.iter_mut().map(|(_, value)| value))
+            .for_each(edit);
+    }
+}
+
+/// The last attempt of each task that is not inside a for-each.
+pub fn latest_attempts(attempts: &[Attempt]) -> foldhash::HashMap<&str, &Attempt> {
+    attempts.iter().filter(|attempt| attempt.item.is_none()).map(|attempt| (attempt.task.as_str(), attempt)).collect()
+}

@@ -1,0 +1,157 @@
+//! Reads and writes runs, their plans and their attempts.
+
+use anyhow::{Context, Result};
+use rusqlite::{Params, params};
+
+use super::{ATTEMPTS_PER_RUN, Attempt, Millis, Outcome, Phase, Run, Store};
+use crate::plan::Plan;
+
+/// Which runs of a target to list, latest first.
+#[derive(Clone, Copy, Default)]
+pub struct Filter<'a> {
+    pub job: Option<&'a str>,
+    pub only_failed: bool,
+    pub limit: usize,
+}
+
+impl Store {
+    fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Run>> {
+        let mut query = self.database.prepare_cached(&format!("SELECT id, record FROM runs WHERE {condition}"))?;
+        let rows = query.query_map(values, |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))?;
+        rows.map(|row| {
+            row.map_err(Into::into).and_then(|(id, record)| Ok(Run { id, ..serde_json::from_str(&record)? }))
+        })
+        .collect()
+    }
+
+    pub fn run(&self, id: i64) -> Result<Option<Run>> {
+        Ok(self.select("id = ?", [id])?.pop())
+    }
+
+    pub fn runs(&self, target: &str, filter: Filter) -> Result<Vec<Run>> {
+        // With no job, the `+` keeps SQLite on the primary key, which is already in order.
+        let job = if filter.job.is_some() { "target = ?1 AND job = ?2" } else { "+target = ?1 AND ?2 IS NULL" };
+        let failed =
+            if filter.only_failed { "AND outcome NOT IN ('SUCCESS', 'MAXIMUM_CONCURRENT_RUNS_REACHED')" } else { "" };
+        self.select(
+            &format!("{job} {failed} ORDER BY id DESC LIMIT ?3"),
+            params![target, filter.job, filter.limit as i64],
+        )
+    }
+
+    pub fn run_named(&self, target: &str, job: &str, name: &str) -> Result<Option<Run>> {
+        Ok(self.select("target = ? AND job = ? AND name = ?", [target, job, name])?.pop())
+    }
+
+    pub fn run_started_by(&self, attempt: i64) -> Result<Option<Run>> {
+        Ok(self.select("parent_attempt = ?", [attempt])?.pop())
+    }
+
+    /// Latest first.
+    pub fn runs_between(&self, target: &str, job: &str, times: std::ops::Range<Millis>) -> Result<Vec<Run>> {
+        let condition = "target = ? AND job = ? AND logical_time >= ? AND logical_time < ? ORDER BY +id DESC";
+        self.select(condition, params![target, job, times.start, times.end])
+    }
+
+    pub fn active_owners(&self) -> Result<Vec<String>> {
+        let mut query = self
+            .database
+            .prepare_cached("SELECT DISTINCT owner FROM runs INDEXED BY active_runs WHERE owner IS NOT NULL")?;
+        Ok(query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn runs_owned_by(&self, owner: &str) -> Result<Vec<Run>> {
+        self.select("id IN (SELECT id FROM runs INDEXED BY active_runs WHERE owner = ?)", [owner])
+    }
+
+    /// How many runs of the same job are running, or are queued ahead of this one.
+    pub fn runs_ahead_of(&self, run: &Run) -> Result<usize> {
+        let query = "SELECT count(*) FROM runs INDEXED BY active_runs
+                     WHERE owner IS NOT NULL AND target = ?1 AND job = ?2 AND id != ?3 AND (NOT is_queued OR id < ?3)";
+        let count: i64 =
+            self.database.prepare_cached(query)?.query_row(params![run.target, run.job, run.id], |row| row.get(0))?;
+        Ok(count as usize)
+    }
+
+    /// Stores a run. One with no id yet is given one.
+    pub fn put_run(&self, run: &mut Run) -> Result<()> {
+        let statement = "INSERT INTO runs (id, target, job, name, logical_time, parent_attempt, owner, is_queued, outcome, end_time, record)
+            VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+            ON CONFLICT (id) DO UPDATE SET parent_attempt = ?6, owner = ?7, is_queued = ?8, outcome = ?9, end_time = ?10, record = ?11,
+                cancel_requested = cancel_requested AND ?7 IS NOT NULL
+            RETURNING id";
+        let (time, is_queued, record) =
+            (run.inputs.logical_time.as_millisecond(), run.phase == Phase::Queued, serde_json::to_string(run)?);
+        let outcome = run.outcome().map(Outcome::name);
+        let values = params![
+            run.id,
+            run.target,
+            run.job,
+            run.name,
+            time,
+            run.parent_attempt,
+            run.owner,
+            is_queued,
+            outcome,
+            run.end_time,
+            record
+        ];
+        run.id = self.database.prepare_cached(statement)?.query_row(values, |row| row.get(0))?;
+        Ok(())
+    }
+
+    pub fn put_plan(&self, run: i64, plan: &Plan) -> Result<()> {
+        self.database
+            .prepare_cached("REPLACE INTO plans VALUES (?, ?)")?
+            .execute(params![run, serde_json::to_string(plan)?])?;
+        Ok(())
+    }
+
+    /// The plan of the run, or of its last repair, with secrets masked.
+    pub fn plan(&self, run: i64) -> Result<Plan> {
+        let text: String =
+            self.database.query_row("SELECT plan FROM plans WHERE run_id = ?", [run], |row| row.get(0))?;
+        serde_json::from_str(&text).with_context(|| format!("the stored plan of run {run} is damaged"))
+    }
+
+    pub fn put_attempt(&self, attempt: &Attempt) -> Result<()> {
+        self.database
+            .prepare_cached("REPLACE INTO attempts VALUES (?, ?)")?
+            .execute(params![attempt.id, serde_json::to_string(attempt)?])?;
+        Ok(())
+    }
+
+    /// In the order that they began.
+    pub fn attempts(&self, run: i64) -> Result<Vec<Attempt>> {
+        let mut query =
+            self.database.prepare_cached("SELECT record FROM attempts WHERE id > ?1 AND id < ?1 + ?2 ORDER BY id")?;
+        let rows = query.query_map([run * ATTEMPTS_PER_RUN, ATTEMPTS_PER_RUN], |row| row.get::<_, String>(0))?;
+        rows.map(|record| Ok(serde_json::from_str(&record?)?)).collect()
+    }
+
+    pub fn request_cancel(&self, run: i64) -> Result<()> {
+        self.database.execute("UPDATE runs SET cancel_requested = 1 WHERE id = ? AND owner IS NOT NULL", [run])?;
+        Ok(())
+    }
+
+    pub fn cancel_requests(&self, owner: &str) -> Result<Vec<i64>> {
+        let mut query = self
+            .database
+            .prepare_cached("SELECT id FROM runs INDEXED BY active_runs WHERE owner = ? AND cancel_requested")?;
+        Ok(query.query_map([owner], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// Deletes the target's runs that ended before `time`, with their logs.
+    pub fn forget_before(&self, target: &str, time: Millis) -> Result<()> {
+        for run in self.select("target = ? AND end_time < ?", params![target, time])? {
+            self.database.execute(
+                "DELETE FROM attempts WHERE id > ?1 AND id < ?1 + ?2",
+                [run.id * ATTEMPTS_PER_RUN, ATTEMPTS_PER_RUN],
+            )?;
+            self.database.execute("DELETE FROM plans WHERE run_id = ?", [run.id])?;
+            self.database.execute("DELETE FROM runs WHERE id = ?", [run.id])?;
+            std::fs::remove_dir_all(self.log_folder(run.id)).ok();
+        }
+        Ok(())
+    }
+}

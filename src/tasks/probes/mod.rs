@@ -1,0 +1,124 @@
+//! One check of a sensor. The engine answers `external_task` itself, from its history.
+
+mod database;
+mod local_files;
+mod object_files;
+
+use anyhow::{Context as _, Result, bail};
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::{Context, Fault, Report, Status, python};
+use crate::plan::{Parameters, Probe};
+use crate::runtime::Session;
+
+pub(super) fn check(session: &Session, probe: &Probe, context: &Context) -> Result<Report> {
+    match probe {
+        Probe::File { path, recursive } => files(session, &path.to_string(), *recursive),
+        Probe::FolderPartition { path, values } => partition(session, &path.to_string(), values),
+        Probe::Sql { query, parameters, connection: Some(name), fail_on_empty } => {
+            let Some(url) = session.runtime.settings.connections.get(name) else {
+                return Ok(Report::failed(
+                    Fault::Configuration,
+                    format!("there is no `{name}` under `[connections]` in `bundle.toml`"),
+                ));
+            };
+            let (url, root, query) =
+                (session.runtime.secrets.expand(url)?, session.runtime.root.clone(), query.clone());
+            let values = parameters.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
+            let first_cell = session
+                .stopper
+                .unless_stopped(move || database::first_cell(&url, &root, &query, &values))
+                .context("stopped")?;
+            query_result(first_cell.with_context(|| format!("the query on `{name}` failed"))?, *fail_on_empty)
+        }
+        Probe::Python { path, function, parameters, environment } => {
+            let mut request = python::in_file(session, "probe", path);
+            request["function"] = json!(function);
+            request["parameters"] = json!(parameters.to_string());
+            request["job_parameters"] =
+                context.plan.parameters.iter().map(|it| (it.name.clone(), json!(it.value.to_string()))).collect();
+            request["logical_time"] =
+                json!(context.run.inputs.logical_time.strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00").to_string());
+            let (report, said) = python::converse(session, request, environment, context)?;
+            Ok(if said["is_ready"] == false {
+                Report::not_yet(format!("waiting for `{function}` to return true"))
+            } else {
+                report
+            })
+        }
+        Probe::Time { until } if *until <= Timestamp::now() => Ok(Report::succeeded(String::new())),
+        Probe::Time { until } => {
+            let status = Status::NotYet { until: Some(until.as_millisecond() + 1) };
+            Ok(Report { status, ..Report::not_yet(format!("waiting until {until:.0}")) })
+        }
+        Probe::Sql { .. } | Probe::TablePartition { .. } => {
+            Ok(Report::failed(Fault::Configuration, "Spark tables are not available in local runs".into()))
+        }
+        Probe::ExternalTask { .. } => bail!("the engine checks `external_task` itself"),
+    }
+}
+
+/// `cell` is whether the first cell of the first row is true, if there is a row.
+fn query_result(cell: Option<bool>, fail_on_empty: bool) -> Result<Report> {
+    Ok(match cell {
+        Some(true) => Report::succeeded(String::new()),
+        Some(false) => Report::not_yet("waiting for the query's first value to be true".into()),
+        None if fail_on_empty => bail!("the query returned no rows"),
+        None => Report::not_yet("waiting for the query to return a row".into()),
+    })
+}
+
+/// The first file that matches, on this machine or in an object store.
+fn find(
+    session: &Session,
+    pattern: &str,
+    recursive: bool,
+    accept: impl Fn(&str) -> bool + Send + 'static,
+) -> Result<Option<String>> {
+    let runtime = &session.runtime;
+    let local = runtime.storage.local(pattern).or_else(|| pattern.strip_prefix("file:").map(Into::into));
+    match local.or_else(|| (!pattern.contains("://")).then(|| runtime.root.join(pattern))) {
+        Some(path) => {
+            // The folders that are ours may have wildcard characters in their names.
+            let base = [&runtime.storage.folder, &runtime.root]
+                .into_iter()
+                .find(|base| path.starts_with(base))
+                .map_or("/".as_ref(), |it| it.as_path());
+            Ok(local_files::find(base, &path.strip_prefix(base)?.to_string_lossy(), recursive, &accept))
+        }
+        None => {
+            let (url, settings) = (pattern.to_string(), runtime.variables.clone());
+            session
+                .stopper
+                .unless_stopped(move || object_files::find(&url, &settings, recursive, &accept))
+                .context("stopped")?
+        }
+    }
+}
+
+fn files(session: &Session, pattern: &str, recursive: bool) -> Result<Report> {
+    Ok(match find(session, pattern, recursive, |_| true)? {
+        Some(found) => Report::succeeded(format!("found `{}`", found.rsplit('/').next().unwrap_or_default())),
+        None => Report::not_yet(format!("waiting for a file at `{pattern}`")),
+    })
+}
+
+/// A partition is there once a data file lies under a folder for each value, in any order and at any depth.
+fn partition(session: &Session, root: &str, values: &Parameters) -> Result<Report> {
+    let wanted: Vec<String> = values.iter().map(|(column, value)| format!("{column}={value}")).collect();
+    let shown = wanted.join("/");
+    let accept = move |path: &str| {
+        let mut names = path
+            .split('/')
+            .map(|name| percent_encoding::percent_decode_str(name).decode_utf8_lossy())
+            .collect::<Vec<_>>();
+        let is_data = names.pop().is_some_and(|file| !file.starts_with(['.', '_']))
+            && !names.iter().any(|name| name == "_temporary");
+        is_data && wanted.iter().all(|folder| names.iter().any(|name| name == folder))
+    };
+    Ok(match find(session, root, false, accept)? {
+        Some(_) => Report::succeeded(String::new()),
+        None => Report::not_yet(format!("waiting for the partition `{shown}` of `{root}`")),
+    })
+}
