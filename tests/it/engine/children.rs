@@ -1,0 +1,58 @@
+use super::{HOLD, job, shell, wait_for_file};
+use crate::support::{Output, Scratch, results, task};
+
+fn starts(settings: &str) -> String {
+    format!("{{task_key: start, run_job_task: {{{settings}}}}}")
+}
+
+fn with_child(line: &str, parent: String) -> Scratch {
+    Scratch::jobs(&(job("child", "parameters: [{name: p, default: none}]", &[shell("a", line, "")]) + &job("parent", "", &[parent])))
+}
+
+#[test]
+fn a_for_each_of_children_finishes_with_one_slot() {
+    let inner = starts("job_id: '${resources.jobs.child.id}', job_parameters: {p: '{{input}}'}");
+    let each = format!("{{task_key: each, for_each_task: {{inputs: '[1, 2, 3]', concurrency: 3, task: {inner}}}}}");
+    let bundle = with_child("echo {{job.parameters.p}} {{ds}} {{job.trigger.type}} >> ran", each);
+    bundle.bundle("run parent --workers 1 --date 2026-05-01").expect(0);
+    assert_eq!(bundle.read("ran"), (1..=3).map(|n| format!("{n} 2026-05-01 run_job_task\n")).collect::<String>());
+}
+
+#[test]
+fn a_fixed_run_id_is_a_duplicate_unless_it_is_reset() {
+    let settings = "trigger_dag_id: child, trigger_run_id: 'r-{{ds}}', execution_date: '2020-01-01', conf: {p: {day: '{{ds}}'}}, reset_dag_run: true";
+    let bundle = with_child("echo '{{job.parameters.p}}' {{ds}} >> ran", starts(settings));
+    for _ in 0..2 {
+        assert_eq!(task(&bundle.json("run parent --date 2026-05-01", 0), "start")["run_job_output"]["run_id"], 2);
+    }
+    assert_eq!(bundle.read("ran"), "{\"day\":\"2026-05-01\"} 2020-01-01\n".repeat(2));
+    bundle.write("databricks.yml", bundle.read("databricks.yml").replace("reset_dag_run: true", "reset_dag_run: false"));
+    bundle.bundle("run parent --date 2026-05-01").expect(1).says("already has a run `r-2026-05-01`");
+}
+
+#[test]
+fn the_states_decide_the_parents_result() {
+    with_child("false", starts("trigger_dag_id: child")).bundle("run parent").expect(1).says("run 2 of job `child` ended as FAILED");
+    with_child("false", starts("trigger_dag_id: child, allowed_states: [success, failed]")).bundle("run parent").expect(0);
+}
+
+#[test]
+fn a_child_that_is_not_waited_for_is_not_abandoned() {
+    let bundle = with_child(HOLD, starts("trigger_dag_id: child, wait_for_completion: false"));
+    let process = bundle.spawn("run parent");
+    wait_for_file(&bundle, "started");
+    crate::support::eventually("the parent to end", || results(&bundle.json("runs show 1", 0)) == "SUCCESS start=SUCCESS");
+    bundle.write("go", "");
+    Output::of(process).expect(0);
+    assert_eq!(results(&bundle.json("runs show 2", 0)), "SUCCESS a=SUCCESS");
+}
+
+#[test]
+fn cancelling_the_parent_cancels_the_child() {
+    let bundle = with_child(HOLD, starts("trigger_dag_id: child"));
+    let process = bundle.spawn("run parent");
+    wait_for_file(&bundle, "started");
+    bundle.bundle("runs cancel 1").expect(0);
+    Output::of(process).expect(1);
+    assert_eq!(results(&bundle.json("runs show 2", 0)), "CANCELED a=CANCELED");
+}

@@ -1,0 +1,7 @@
+//! Every test is in one binary, so that it is linked once.
+
+mod compiler;
+mod engine;
+mod properties;
+mod support;
+mod validate;

@@ -1,0 +1,10 @@
+//! Seeded property tests.
+
+mod cron;
+mod machine;
+mod merge;
+mod references;
+
+fn pick<T: Copy>(random: &mut fastrand::Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
