@@ -13,7 +13,7 @@ use super::git::Repository;
 use super::history::History;
 use super::{Loaded, LocalPath, Resolved};
 use crate::syntax::yaml::MAX_FILE_BYTES;
-use crate::syntax::{Diagnostic, Entry, FileId, Node, Report, SourceFile, Sources};
+use crate::syntax::{Diagnostic, Entry, FileId, Node, Report, SourceFile, Sources, Span};
 
 /// Below this many files or resources, starting threads costs more than it saves.
 pub const PARALLEL_FROM: usize = 32;
@@ -101,11 +101,19 @@ pub(super) struct Scope<'a> {
     pub target: &'a str,
     pub sync_root: OnceLock<PathBuf>,
     pub local_paths: boxcar::Vec<LocalPath>,
+    pub emptied: boxcar::Vec<Span>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(context: &'a Context<'a>, loaded: &'a Loaded, target: &'a str) -> Scope<'a> {
-        Scope { context, loaded, target, sync_root: OnceLock::new(), local_paths: boxcar::Vec::new() }
+        Scope {
+            context,
+            loaded,
+            target,
+            sync_root: OnceLock::new(),
+            local_paths: boxcar::Vec::new(),
+            emptied: boxcar::Vec::new(),
+        }
     }
 
     pub fn sync_root(&self) -> &Path {
@@ -120,7 +128,15 @@ impl<'a> Scope<'a> {
         }
         let has_own_root_path =
             self.loaded.target(self.target).is_some_and(|it| it.at("workspace.root_path").is_some());
-        Resolved { target, tree, sync_root, local_paths, has_own_root_path, is_incomplete: self.loaded.is_incomplete }
+        Resolved {
+            target,
+            tree,
+            sync_root,
+            local_paths,
+            emptied: self.emptied.into_iter().collect(),
+            has_own_root_path,
+            is_incomplete: self.loaded.is_incomplete,
+        }
     }
 }
 

@@ -26,6 +26,7 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
             }
         }
         drop_empty_text(
+            scope,
             resource,
             Type::ROOT.key("resources").and_then(|all| all.key(kind)?.key("")).unwrap_or(Type::Any),
         );
@@ -106,17 +107,22 @@ fn has_empty_text(node: &Node) -> bool {
 }
 
 /// Required fields, map values and list items keep their `""`.
-fn drop_empty_text(node: &mut Node, ty: Type) {
+fn drop_empty_text(scope: &Scope, node: &mut Node, ty: Type) {
     if !has_empty_text(node) {
         return;
+    }
+    if node.children().any(|child| child.as_str() == Some("") && !child.used_at.is_none()) {
+        scope.emptied.push(node.span);
     }
     match (ty, node.as_map_mut()) {
         (Type::Struct(id), Some(map)) => map.retain(|entry| {
             let Some(field) = id.field(&entry.key) else { return true };
-            drop_empty_text(&mut entry.value, field.ty);
+            drop_empty_text(scope, &mut entry.value, field.ty);
             field.required || field.ty != Type::String || entry.value.as_str() != Some("")
         }),
-        (Type::List(inner) | Type::Map(inner), _) => node.for_each_child_mut(|child| drop_empty_text(child, *inner)),
+        (Type::List(inner) | Type::Map(inner), _) => {
+            node.for_each_child_mut(|child| drop_empty_text(scope, child, *inner))
+        }
         _ => {}
     }
 }

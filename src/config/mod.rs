@@ -37,7 +37,7 @@ pub use context::{Context, Options, PARALLEL_FROM};
 pub use load::Loaded;
 pub use paths::LocalPath;
 
-use crate::syntax::{Node, Text};
+use crate::syntax::{Node, Span, Text};
 
 type Pass = fn(&Scope, &mut Node);
 
@@ -73,6 +73,8 @@ pub struct Resolved {
     pub sync_root: PathBuf,
     /// Every local file or folder that a resource names, by the resolved text that names it.
     pub local_paths: foldhash::HashMap<Text, Vec<LocalPath>>,
+    /// The maps that lost a key to a variable's `default: ""`, which whoever deploys is meant to override.
+    pub emptied: foldhash::HashSet<Span>,
     /// Whether the target itself sets `workspace.root_path`.
     pub has_own_root_path: bool,
     /// Whether some configuration could not be read, so that a name which seems undefined may not be.

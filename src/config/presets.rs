@@ -33,7 +33,7 @@ pub(super) fn apply(_: &Scope, tree: &mut Node) {
     }
     each_resource(tree, |kind, resource| {
         if let Some(prefix) =
-            presets.str_at("name_prefix").filter(|it| !it.is_empty() && !(spare_schemas && kind == "schemas"))
+            presets.str_at("name_prefix").filter(|it| !(it.is_empty() || spare_schemas && kind == "schemas"))
         {
             prefix_name(kind, resource, prefix);
         }

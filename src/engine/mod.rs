@@ -250,9 +250,7 @@ impl<'a> Engine<'a> {
     }
 
     fn begin(&mut self, mut work: Work) -> Result<()> {
-        let Ok(()) = work
-            .action
-            .each_template(|template| Ok::<_, std::convert::Infallible>(template.fill_folders(&self.runtime.root)));
+        work.action.edit_templates(|template| template.fill_folders(&self.runtime.root));
         match &work.action {
             Action::RunJob(_) => return self.begin_child(work),
             Action::Sensor(Sensor { probe: probe @ Probe::ExternalTask { .. }, .. }) => {

@@ -193,7 +193,7 @@ fn history(run: &Run, attempts: &[Attempt]) -> Json {
         std::iter::once(run.start_time.unwrap_or(run.queue_time)).chain(run.repairs.iter().map(|it| it.start_time));
     let ends =
         run.repairs.iter().map(|it| (it.earlier_end_time, it.earlier_outcome)).chain([(run.end_time, run.outcome())]);
-    let entry = |(number, (start, (end, outcome))): (usize, (i64, (Option<i64>, Option<Outcome>)))| {
+    let entry = |number: usize, start: i64, end: Option<i64>, outcome: Option<Outcome>| {
         let ids: Vec<i64> =
             attempts.iter().filter(|it| it.repair == number && it.item.is_none()).map(|it| it.id).collect();
         let mut view = json!({ "type": if number == 0 { "ORIGINAL" } else { "REPAIR" }, "start_time": start, "end_time": end.unwrap_or(0), "task_run_ids": ids });
@@ -201,5 +201,5 @@ fn history(run: &Run, attempts: &[Attempt]) -> Json {
         add_state(&mut view, if outcome.is_some() { "TERMINATED" } else { "RUNNING" }, outcome, "", "");
         view
     };
-    starts.zip(ends).enumerate().map(entry).collect()
+    starts.zip(ends).enumerate().map(|(number, (start, (end, outcome)))| entry(number, start, end, outcome)).collect()
 }

@@ -207,6 +207,13 @@ impl Action {
         }
     }
 
+    pub fn edit_templates(&mut self, edit: impl Fn(&mut Template)) {
+        let Ok(()) = self.each_template(|template| {
+            edit(template);
+            Ok::<_, std::convert::Infallible>(())
+        });
+    }
+
     /// Visits the arguments and the environment's settings.
     pub fn each_template<E>(&mut self, mut visit: impl FnMut(&mut Template) -> Result<(), E>) -> Result<(), E> {
         self.arguments().into_iter().try_for_each(|(_, template)| visit(template))?;

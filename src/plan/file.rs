@@ -1,7 +1,5 @@
 //! A plan as it is printed, saved and read back.
 
-use std::convert::Infallible;
-
 use serde_json::Value as Json;
 
 use super::{Action, Plan, Task, VERSION};
@@ -63,7 +61,7 @@ impl Plan {
 
 fn mask_task(task: &mut Task, mask: &impl Fn(&mut String)) {
     task.definition.values_mut().for_each(|value| edit_strings(value, mask));
-    let Ok(()) = task.action.each_template(|template| Ok::<_, Infallible>(template.edit_text(mask)));
+    task.action.edit_templates(|template| template.edit_text(mask));
     task.action.environment().into_iter().flat_map(|it| &mut it.requirements).for_each(mask);
     if let Action::ForEach { task, items, .. } = &mut task.action {
         items.iter_mut().flatten().for_each(|item| edit_strings(item, mask));

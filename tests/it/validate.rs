@@ -6,27 +6,36 @@ use crate::support::{Scratch, fixture_files, repository, snapshot};
 
 fn broken() -> Scratch {
     let shop = Scratch::fixture("shop");
-    let text = shop.read("resources/nightly.yml").replace("            - task_key: extract\n", "            - task_key: extrct\n");
-    let text = text.replace("{{job.parameters.day}}", "{{ds}}").replace("catalog: ${var.catalog}", "catalogue: ${var.catalog}");
+    let text = shop
+        .read("resources/nightly.yml")
+        .replace("            - task_key: extract\n", "            - task_key: extrct\n");
+    let text = text
+        .replace("{{job.parameters.day}}", "{{ds}}")
+        .replace("catalog: ${var.catalog}", "catalogue: ${var.catalog}");
     let root = shop.read("databricks.yml").replace("status: UNPAUSED", "status: ON");
     shop.file("resources/nightly.yml", text).file("databricks.yml", root)
 }
 
 #[test]
 fn every_form_of_diagnostics() {
-    let lines = ["pretty", "concise", "json", "github"].map(|form| format!("validate --all-targets --diagnostics {form}"));
+    let lines =
+        ["pretty", "concise", "json", "github"].map(|form| format!("validate --all-targets --diagnostics {form}"));
     snapshot("diagnostics", &broken().transcript(&lines.each_ref().map(String::as_str)));
     snapshot("sarif", &broken().bundle("validate -q --diagnostics sarif").expect(1).stdout);
 }
 
 #[test]
 fn the_resolved_configuration() {
-    snapshot("resolved", &Scratch::fixture("shop").transcript(&["validate -t dev -o yaml", "validate -t prod -o yaml"]));
+    snapshot(
+        "resolved",
+        &Scratch::fixture("shop").transcript(&["validate -t dev -o yaml", "validate -t prod -o yaml"]),
+    );
 }
 
 #[test]
 fn yaml_output_reads_back_as_the_same_values() {
-    let values = "['0016792308389E31', '831877e8', '1.10', '2024-01-01', '1_000', '010', 'true', 'null', 7, 1.5, \"a\\tb\"]";
+    let values =
+        "['0016792308389E31', '831877e8', '1.10', '2024-01-01', '1_000', '010', 'true', 'null', 7, 1.5, \"a\\tb\"]";
     let bundle = Scratch::empty().file("databricks.yml", format!("bundle: {{name: b}}\ndefinitions: {values}"));
     let (json, yaml) = (bundle.json("validate", 0), bundle.bundle("validate -o yaml").expect(0).stdout);
     assert!(yaml.contains("- \"2024-01-01\"\n"), "{yaml}");
@@ -53,7 +62,10 @@ fn levels_comments_and_strict() {
     bundle.bundle("validate --strict").expect(1);
     bundle.write("bundle.toml", "[rules]\nunused-variable = 'error'");
     bundle.bundle("validate").expect(1);
-    bundle.write("databricks.yml", "bundle: {name: b}\nvariables:\n  spare: {default: 1} # bundle: ignore[unused-variable]\n  other: {}\n");
+    bundle.write(
+        "databricks.yml",
+        "bundle: {name: b}\nvariables:\n  spare: {default: 1} # bundle: ignore[unused-variable]\n  other: {}\n",
+    );
     bundle.bundle("validate").expect(1).says("1 error").says("`other`");
 }
 
@@ -69,10 +81,17 @@ fn bad_input_gets_a_located_message() {
     let mut transcript = bundle.transcript(&["validate", "validate nowhere"]);
     bundle.write("databricks.yml", "");
     transcript += &bundle.transcript(&["validate --diagnostics concise"]);
-    bundle.write("databricks.yml", "bundle: {name: b}\ninclude:\n  - folder.yml\n  - loop.yml\n  - latin.yml\n  - huge.yml\n");
+    bundle.write(
+        "databricks.yml",
+        "bundle: {name: b}\ninclude:\n  - folder.yml\n  - loop.yml\n  - latin.yml\n  - huge.yml\n",
+    );
     bundle.write("latin.yml", b"# ol\xe1\n");
     bundle.shell("mkdir folder.yml; ln -s loop.yml loop.yml; truncate -s 70M huge.yml").expect(0);
-    transcript += &bundle.transcript(&["validate --diagnostics concise", "validate -t prod -q --diagnostics concise", "validate --var a"]);
+    transcript += &bundle.transcript(&[
+        "validate --diagnostics concise",
+        "validate -t prod -q --diagnostics concise",
+        "validate --var a",
+    ]);
     snapshot("bad_input", &transcript);
 }
 
@@ -93,8 +112,11 @@ fn pre_commit_blocks_a_broken_bundle_in_a_monorepo() {
     let mut hooks: Vec<serde_json::Value> = serde_yaml::from_str(&hooks).unwrap();
     hooks[0]["language"] = "system".into();
     let config = serde_json::json!({ "repos": [{ "repo": "local", "hooks": hooks }] });
-    let in_folder = |name: &'static str| fixture_files(name).into_iter().map(move |(path, text)| (format!("teams/{name}/{path}"), text));
-    let repo = in_folder("shop").chain(in_folder("weather")).fold(Scratch::empty(), |it, (path, text)| it.file(&path, text));
+    let in_folder = |name: &'static str| {
+        fixture_files(name).into_iter().map(move |(path, text)| (format!("teams/{name}/{path}"), text))
+    };
+    let repo =
+        in_folder("shop").chain(in_folder("weather")).fold(Scratch::empty(), |it, (path, text)| it.file(&path, text));
     let home = repo.root.with_file_name("home").display().to_string();
     let repo = repo.file(".pre-commit-config.yaml", config.to_string()).env("HOME", &home);
     let commit = || repo.shell("git add -A; git -c user.name=Test -c user.email=test@example.com commit -qm change");
@@ -115,7 +137,9 @@ fn pre_commit_blocks_a_broken_bundle_in_a_monorepo() {
 /// `UPDATE_DOCS=1 cargo test catalogue` writes the page.
 #[test]
 fn the_catalogue_in_the_docs_is_current() {
-    let row = |rule: &&bundlec::syntax::Rule| format!("| [`{0}`](#{0}) | {1} | {2} |\n", rule.code, rule.severity.name(), rule.summary());
+    let row = |rule: &&bundlec::syntax::Rule| {
+        format!("| [`{0}`](#{0}) | {1} | {2} |\n", rule.code, rule.severity.name(), rule.summary())
+    };
     let section = |rule: &&bundlec::syntax::Rule| format!("\n## {}\n\n{}", rule.code, rule.page());
     let page = format!(
         "# Rules\n\n<!-- Generated from the rules' source by `UPDATE_DOCS=1 cargo test catalogue`. -->\n\n\

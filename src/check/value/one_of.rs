@@ -67,7 +67,7 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
         } else if is_required
             && present().next().is_none()
             && !check.resolved.is_incomplete
-            && !is_left_to_caller(check, site, keys)
+            && !check.resolved.emptied.contains(&site.node.span)
         {
             check.add(
                 MISSING_FIELD
@@ -75,10 +75,4 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
             );
         }
     }
-}
-
-/// A key that is written but gone was emptied by a variable's `default: ""`, which whoever deploys overrides.
-fn is_left_to_caller(check: &Check, site: &Site, keys: &[&str]) -> bool {
-    let typed = check.context.sources.text(site.node.span);
-    typed.contains("${") && keys.iter().any(|key| typed.contains(&format!("{key}:")))
 }

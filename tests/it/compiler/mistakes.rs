@@ -50,8 +50,13 @@ fn plant(mistake: &Mistake, seed: u64) -> (Memory, String) {
     *text = text.replacen(&mistake.old, &mistake.new, 1);
     let (memory, mut random, mut line) = (Memory::default(), fastrand::Rng::with_seed(seed), None);
     for (path, text) in files {
-        let plain = || (text.replace('»', "").into_bytes(), text.lines().position(|it| it.contains('»')).map(|at| at + 1));
-        let (bytes, marked) = if seed > 0 && path.ends_with(".yml") && mistake.code != "bad-root" { resave(&text, &mut random) } else { plain() };
+        let plain =
+            || (text.replace('»', "").into_bytes(), text.lines().position(|it| it.contains('»')).map(|at| at + 1));
+        let (bytes, marked) = if seed > 0 && path.ends_with(".yml") && mistake.code != "bad-root" {
+            resave(&text, &mut random)
+        } else {
+            plain()
+        };
         memory.write(path, &bytes);
         line = line.or(marked);
     }
@@ -72,7 +77,8 @@ fn each_is_reported_at_its_line_and_alone() {
         let judge = |seed| {
             let (files, expected) = plant(&mistake, seed);
             let found = places(&files.compile(&every_target()));
-            (found != [expected.clone()]).then(|| format!("seed {seed}: {:?} should give {expected}, and gave {found:?}", mistake.new))
+            (found != [expected.clone()])
+                .then(|| format!("seed {seed}: {:?} should give {expected}, and gave {found:?}", mistake.new))
         };
         wrong.extend([0, 3 * number + 1, 3 * number + 2, 3 * number + 3].into_iter().find_map(judge));
     }
@@ -114,8 +120,13 @@ fn fixes_settle_and_keep_the_meaning() {
         };
         let (after, count) = settle(&files, ROOT_FILE.as_ref(), &every_target(), write).unwrap();
         assert_eq!((places(&after), count), (vec![], 1), "{}", mistake.new);
-        let is_same = before.targets.iter().zip(&after.targets).all(|(before, after)| before.tree.same_value(&after.tree));
-        assert!(is_same || before.has_errors() || mistake.code == "deprecated-reference", "{} changed its meaning", mistake.new);
+        let is_same =
+            before.targets.iter().zip(&after.targets).all(|(before, after)| before.tree.same_value(&after.tree));
+        assert!(
+            is_same || before.has_errors() || mistake.code == "deprecated-reference",
+            "{} changed its meaning",
+            mistake.new
+        );
 
         let now = files.bytes(&mistake.file);
         let common = |pairs: &mut dyn Iterator<Item = (&u8, &u8)>| pairs.take_while(|(a, b)| a == b).count();
@@ -129,7 +140,26 @@ fn fixes_settle_and_keep_the_meaning() {
 #[test]
 fn mangled_files_never_panic() {
     let mut random = fastrand::Rng::with_seed(7);
-    let scraps = ["", "é", "${", "}", "{{", "<<", ": ", "- ", "\n", "[", "*owners", "null", "${var.cluster}", "1e999", "\"", "  ", "{}", "[]"];
+    let scraps = [
+        "",
+        "é",
+        "${",
+        "}",
+        "{{",
+        "<<",
+        ": ",
+        "- ",
+        "\n",
+        "[",
+        "*owners",
+        "null",
+        "${var.cluster}",
+        "1e999",
+        "\"",
+        "  ",
+        "{}",
+        "[]",
+    ];
     for _ in 0..3_000 {
         let mut files = fixture_files("shop");
         for (_, text) in files.iter_mut().filter(|(path, _)| path.ends_with(".yml")) {

@@ -30,11 +30,15 @@ fn codes(root: &str, others: &[(&str, &str)]) -> String {
 fn scalars_follow_the_dialect() {
     let tree = resolve("definitions: [010, 0x1F, 1_000, 1:30, yes, True, ~, 1e3, 2024-01-01, !!str 5]", &[]);
     assert_eq!(tree["definitions"], json!([10, 31, 1000, "1:30", "yes", true, null, 1000.0, "2024-01-01", "5"]));
-    let job = "resources: {jobs: {j: {timeout_seconds: '60', queue: {enabled: off}, tags: {a: 1.10, b: 831877e8, c: 5}}}}";
+    let job =
+        "resources: {jobs: {j: {timeout_seconds: '60', queue: {enabled: off}, tags: {a: 1.10, b: 831877e8, c: 5}}}}";
     let (tree, codes) = resolve_with(job, &[], Options::default());
     let job = &tree["resources"]["jobs"]["j"];
     assert_eq!((&job["timeout_seconds"], &job["queue"]["enabled"]), (&json!(60), &json!(false)));
-    assert_eq!((&job["tags"], codes.as_str()), (&json!({"a": "1.10", "b": "831877e8", "c": "5"}), "number-as-text number-as-text"));
+    assert_eq!(
+        (&job["tags"], codes.as_str()),
+        (&json!({"a": "1.10", "b": "831877e8", "c": "5"}), "number-as-text number-as-text")
+    );
 }
 
 #[test]
@@ -50,10 +54,19 @@ fn variables_take_the_highest_source() {
     let root = "variables: {a: {default: 1}, b: {default: 1}, c: {default: 1}, d: {default: 1}, e: {default: 1}, f: ~, g: {lookup: {job: x}}}
 targets: {dev: {variables: {a: t, b: t, c: t, d: t}}}
 definitions: ['${var.a}', '${var.b}', '${var.c}', '${var.d}', '${var.e}', '${var.f}', '${var.g}', '$${var.a}']";
-    let file = [(".databricks/bundle/dev/variable-overrides.json", r#"{"a": "file", "b": "file", "c": "file", "g": "file"}"#)];
-    let environment = [("BUNDLE_VAR_a", "env"), ("BUNDLE_VAR_b", "")].map(|(name, value)| (name.into(), value.into())).into();
-    let (tree, codes) = resolve_with(root, &file, Options { variables: vec![("a".into(), "flag".into())], environment, ..Options::default() });
-    assert_eq!((&tree["definitions"], codes.as_str()), (&json!(["flag", "", "file", "t", 1, "${var.f}", "${var.g}", "$${var.a}"]), ""));
+    let file =
+        [(".databricks/bundle/dev/variable-overrides.json", r#"{"a": "file", "b": "file", "c": "file", "g": "file"}"#)];
+    let environment =
+        [("BUNDLE_VAR_a", "env"), ("BUNDLE_VAR_b", "")].map(|(name, value)| (name.into(), value.into())).into();
+    let (tree, codes) = resolve_with(
+        root,
+        &file,
+        Options { variables: vec![("a".into(), "flag".into())], environment, ..Options::default() },
+    );
+    assert_eq!(
+        (&tree["definitions"], codes.as_str()),
+        (&json!(["flag", "", "file", "t", 1, "${var.f}", "${var.g}", "$${var.a}"]), "")
+    );
 }
 
 #[test]
@@ -73,7 +86,10 @@ fn a_relative_path_starts_from_the_file_that_uses_it() {
     let job = "resources: {jobs: {j: {tasks: [{task_key: a, notebook_task: {notebook_path: '${var.path}'}}]}}}";
     let root = "include: [jobs/*.yml]\nsync: {paths: [., ../lib]}\nworkspace: {root_path: /r}\nvariables: {path: {default: ./nb.py}}";
     let tree = resolve(root, &[("jobs/j.yml", job), ("jobs/nb.py", NOTEBOOK), ("../lib/x.py", "")]);
-    assert_eq!(tree["resources"]["jobs"]["j"]["tasks"][0]["notebook_task"]["notebook_path"], "/Workspace/r/files/bundle/jobs/nb");
+    assert_eq!(
+        tree["resources"]["jobs"]["j"]["tasks"][0]["notebook_task"]["notebook_path"],
+        "/Workspace/r/files/bundle/jobs/nb"
+    );
     assert_eq!(tree["sync"]["paths"], json!(["bundle", "lib"]));
 }
 
@@ -81,11 +97,22 @@ fn a_relative_path_starts_from_the_file_that_uses_it() {
 fn a_git_source_is_checked_only_when_it_is_this_repository() {
     let job = |url: &str| {
         let source = format!("git_source: {{git_url: '{url}', git_provider: gitHub, git_branch: main}}");
-        format!("resources: {{jobs: {{j: {{{source}, tasks: [{{task_key: a, notebook_task: {{notebook_path: src/gone}}}}]}}}}}}")
+        format!(
+            "resources: {{jobs: {{j: {{{source}, tasks: [{{task_key: a, notebook_task: {{notebook_path: src/gone}}}}]}}}}}}"
+        )
     };
-    let git = [("../.git/HEAD", "ref: refs/heads/main"), ("../.git/config", "[remote \"origin\"]\n\turl = https://user:t0ken@example.com/us/repo.git")];
-    assert_eq!(resolve(&job("https://example.com/them/other"), &git)["bundle"]["git"]["origin_url"], "https://example.com/us/repo.git");
-    let files = Memory::of(git.into_iter().chain([("databricks.yml", format!("bundle: {{name: b}}\n{}", job("git@example.com:us/repo")).as_str())]));
+    let git = [
+        ("../.git/HEAD", "ref: refs/heads/main"),
+        ("../.git/config", "[remote \"origin\"]\n\turl = https://user:t0ken@example.com/us/repo.git"),
+    ];
+    assert_eq!(
+        resolve(&job("https://example.com/them/other"), &git)["bundle"]["git"]["origin_url"],
+        "https://example.com/us/repo.git"
+    );
+    let files = Memory::of(
+        git.into_iter()
+            .chain([("databricks.yml", format!("bundle: {{name: b}}\n{}", job("git@example.com:us/repo")).as_str())]),
+    );
     let compilation = files.compile(&Options::default());
     assert_eq!((places(&compilation), compilation.has_errors()), (vec!["databricks.yml:2 missing-file".into()], false));
 }
@@ -126,7 +153,8 @@ fn growth_is_refused_quickly() {
     let aliases: String = (1..30).map(|n| format!("  a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     assert_eq!(codes(&format!("definitions:\n  a0: &a0 x\n{aliases}"), &[]), "limit-exceeded");
     for doubled in ["'${var.vP}${var.vP}'", "['${var.vP}', '${var.vP}']"] {
-        let variables: String = (1..60).map(|n| format!("  v{n}: {{default: {}}}\n", doubled.replace('P', &(n - 1).to_string()))).collect();
+        let variables: String =
+            (1..60).map(|n| format!("  v{n}: {{default: {}}}\n", doubled.replace('P', &(n - 1).to_string()))).collect();
         let codes = codes(&format!("variables:\n  v0: {{default: x}}\n{variables}"), &[]);
         assert!(codes.split(' ').all(|code| code == "limit-exceeded"), "{codes}");
     }
@@ -140,7 +168,13 @@ fn code_checks_are_quiet_when_they_cannot_be_sure() {
     let verdict = |code: &str| codes(job, &[("nb.py", &format!("{NOTEBOOK}{code}"))]);
     let read = "dbutils.widgets.get('w')";
     assert_eq!(verdict(&format!("import os\nx = int({read})")), "missing-widget");
-    let doubts = ["import helpers", "setup(dbutils)", "dbutils.widgets.text(name, '')", "dbutils.widgets.text('w', '')", "if done: dbutils.notebook.exit('')"];
+    let doubts = [
+        "import helpers",
+        "setup(dbutils)",
+        "dbutils.widgets.text(name, '')",
+        "dbutils.widgets.text('w', '')",
+        "if done: dbutils.notebook.exit('')",
+    ];
     for doubt in doubts {
         assert_eq!(verdict(&format!("{doubt}\n{read}")), "", "{doubt}");
     }

@@ -6,7 +6,10 @@ fn starts(settings: &str) -> String {
 }
 
 fn with_child(line: &str, parent: String) -> Scratch {
-    Scratch::jobs(&(job("child", "parameters: [{name: p, default: none}]", &[shell("a", line, "")]) + &job("parent", "", &[parent])))
+    Scratch::jobs(
+        &(job("child", "parameters: [{name: p, default: none}]", &[shell("a", line, "")])
+            + &job("parent", "", &[parent])),
+    )
 }
 
 #[test]
@@ -26,14 +29,20 @@ fn a_fixed_run_id_is_a_duplicate_unless_it_is_reset() {
         assert_eq!(task(&bundle.json("run parent --date 2026-05-01", 0), "start")["run_job_output"]["run_id"], 2);
     }
     assert_eq!(bundle.read("ran"), "{\"day\":\"2026-05-01\"} 2020-01-01\n".repeat(2));
-    bundle.write("databricks.yml", bundle.read("databricks.yml").replace("reset_dag_run: true", "reset_dag_run: false"));
+    bundle
+        .write("databricks.yml", bundle.read("databricks.yml").replace("reset_dag_run: true", "reset_dag_run: false"));
     bundle.bundle("run parent --date 2026-05-01").expect(1).says("already has a run `r-2026-05-01`");
 }
 
 #[test]
 fn the_states_decide_the_parents_result() {
-    with_child("false", starts("trigger_dag_id: child")).bundle("run parent").expect(1).says("run 2 of job `child` ended as FAILED");
-    with_child("false", starts("trigger_dag_id: child, allowed_states: [success, failed]")).bundle("run parent").expect(0);
+    with_child("false", starts("trigger_dag_id: child"))
+        .bundle("run parent")
+        .expect(1)
+        .says("run 2 of job `child` ended as FAILED");
+    with_child("false", starts("trigger_dag_id: child, allowed_states: [success, failed]"))
+        .bundle("run parent")
+        .expect(0);
 }
 
 #[test]
@@ -41,7 +50,9 @@ fn a_child_that_is_not_waited_for_is_not_abandoned() {
     let bundle = with_child(HOLD, starts("trigger_dag_id: child, wait_for_completion: false"));
     let process = bundle.spawn("run parent");
     wait_for_file(&bundle, "started");
-    crate::support::eventually("the parent to end", || results(&bundle.json("runs show 1", 0)) == "SUCCESS start=SUCCESS");
+    crate::support::eventually("the parent to end", || {
+        results(&bundle.json("runs show 1", 0)) == "SUCCESS start=SUCCESS"
+    });
     bundle.write("go", "");
     Output::of(process).expect(0);
     assert_eq!(results(&bundle.json("runs show 2", 0)), "SUCCESS a=SUCCESS");

@@ -7,8 +7,19 @@ use crate::support::{Output, Scratch, eventually, results, snapshot, task};
 fn a_repair_runs_only_what_failed_with_todays_settings() {
     let each = "{task_key: each, depends_on: [{task_key: first}], for_each_task: {inputs: '[1, 2, 3]', task: ITEM}}";
     let each = each.replace("ITEM", &shell("item", "echo {{input}} {{ds}} >> ran; test {{input}} != 2", ""));
-    let bundle = Scratch::jobs(&job("j", "", &[shell("first", "echo first >> ran", ""), each, shell("last", "echo last {{job.repair_count}} >> ran", &after("each"))]));
-    assert_eq!(results(&bundle.json("run j --date 2026-05-01", 1)), "FAILED each=FAILED first=SUCCESS last=UPSTREAM_FAILED");
+    let bundle = Scratch::jobs(&job(
+        "j",
+        "",
+        &[
+            shell("first", "echo first >> ran", ""),
+            each,
+            shell("last", "echo last {{job.repair_count}} >> ran", &after("each")),
+        ],
+    ));
+    assert_eq!(
+        results(&bundle.json("run j --date 2026-05-01", 1)),
+        "FAILED each=FAILED first=SUCCESS last=UPSTREAM_FAILED"
+    );
     bundle.write("databricks.yml", bundle.read("databricks.yml").replace("!= 2", "!= 9"));
     let run = bundle.json("repair", 0);
     assert_eq!((results(&run), &run["run_id"]), ("SUCCESS each=SUCCESS first=SUCCESS last=SUCCESS".into(), &1.into()));
@@ -23,11 +34,17 @@ fn a_repair_runs_only_what_failed_with_todays_settings() {
 
 #[test]
 fn the_run_object() {
-    let mut run = Scratch::jobs(&job("j", "parameters: [{name: p, default: d}]", &[shell("a", "exit 3", "max_retries: 1")])).json("run j --date 2026-05-01", 1);
+    let mut run =
+        Scratch::jobs(&job("j", "parameters: [{name: p, default: d}]", &[shell("a", "exit 3", "max_retries: 1")]))
+            .json("run j --date 2026-05-01", 1);
     fn without_times(value: &mut serde_json::Value) {
         value.as_array_mut().into_iter().flatten().for_each(without_times);
         for (name, member) in value.as_object_mut().into_iter().flatten() {
-            if member.is_number() && (name.ends_with("_time") || name.ends_with("_duration")) { *member = 0.into() } else { without_times(member) }
+            if member.is_number() && (name.ends_with("_time") || name.ends_with("_duration")) {
+                *member = 0.into()
+            } else {
+                without_times(member)
+            }
         }
     }
     without_times(&mut run);
@@ -39,18 +56,36 @@ fn a_timeout_ends_the_whole_process_tree() {
     let tree = "sleep 600 & echo $! > child; setsid sleep 600 & echo $! > escaped; trap '' TERM; sleep 600";
     let health = "health: {rules: [{metric: RUN_DURATION_SECONDS, op: GREATER_THAN, value: 1}]}";
     let jobs = job("task", "", &[shell("a", tree, "timeout_seconds: 1")])
-        + &job("whole", &format!("timeout_seconds: 2, {health}"), &[shell("a", "sleep 600", ""), shell("b", "true", &after("a"))]);
+        + &job(
+            "whole",
+            &format!("timeout_seconds: 2, {health}"),
+            &[shell("a", "sleep 600", ""), shell("b", "true", &after("a"))],
+        );
     let bundle = Scratch::jobs(&jobs);
     assert_eq!(results(&bundle.json("run task", 1)), "FAILED a=TIMEDOUT");
     assert!(["child", "escaped"].iter().all(|name| !is_alive(&bundle, bundle.read(name).trim())));
     let run = bundle.json("run whole", 1);
-    assert_eq!((results(&run), &run["warnings"][0]), ("TIMEDOUT a=CANCELED b=CANCELED".into(), &"the job has run for more than 1 s".into()));
+    assert_eq!(
+        (results(&run), &run["warnings"][0]),
+        ("TIMEDOUT a=CANCELED b=CANCELED".into(), &"the job has run for more than 1 s".into())
+    );
 }
 
 #[test]
 fn concurrency_holds_across_processes() {
-    let bundle = Scratch::jobs(&(job("queues", "", &[shell("a", HOLD, "")]) + &job("skips", "queue: {enabled: false}", &[shell("a", HOLD, "")])));
-    let states = || bundle.json("runs list", 0).as_array().unwrap().iter().map(|it| it["state"]["life_cycle_state"].as_str().unwrap().to_string()).collect::<Vec<_>>();
+    let bundle = Scratch::jobs(
+        &(job("queues", "", &[shell("a", HOLD, "")])
+            + &job("skips", "queue: {enabled: false}", &[shell("a", HOLD, "")])),
+    );
+    let states = || {
+        bundle
+            .json("runs list", 0)
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["state"]["life_cycle_state"].as_str().unwrap().to_string())
+            .collect::<Vec<_>>()
+    };
     let mut processes = Vec::new();
     for (count, key) in (1..).zip(["queues", "queues", "queues", "skips"]) {
         processes.push(bundle.spawn(&format!("run {key}")));
@@ -67,10 +102,18 @@ fn concurrency_holds_across_processes() {
 #[test]
 fn a_run_is_cancelled_by_ctrl_c_or_from_another_process() {
     for by_signal in [true, false] {
-        let bundle = Scratch::jobs(&job("j", "", &[shell("a", HOLD, ""), shell("b", "true", &(after("a") + ", run_if: ALL_DONE"))]));
+        let bundle = Scratch::jobs(&job(
+            "j",
+            "",
+            &[shell("a", HOLD, ""), shell("b", "true", &(after("a") + ", run_if: ALL_DONE"))],
+        ));
         let process = bundle.spawn("run j");
         wait_for_file(&bundle, "started");
-        if by_signal { kill_process(Pid::from_child(&process), Signal::INT).unwrap() } else { drop(bundle.bundle("runs cancel 1").expect(0)) }
+        if by_signal {
+            kill_process(Pid::from_child(&process), Signal::INT).unwrap()
+        } else {
+            drop(bundle.bundle("runs cancel 1").expect(0))
+        }
         Output::of(process).expect(1);
         assert_eq!(results(&bundle.json("runs show", 0)), "CANCELED a=CANCELED b=CANCELED");
     }
@@ -89,18 +132,26 @@ fn logs_can_be_followed() {
 
 #[test]
 fn a_backfill_runs_each_time_within_the_jobs_concurrency() {
-    let alone = [shell("a", "mkdir busy && echo {{job.trigger.time.iso_datetime}} >> ran && rmdir busy && test {{ds}} != 2026-05-02", "")];
+    let alone = [shell(
+        "a",
+        "mkdir busy && echo {{job.trigger.time.iso_datetime}} >> ran && rmdir busy && test {{ds}} != 2026-05-02",
+        "",
+    )];
     let schedule = "queue: {enabled: false}, schedule: {quartz_cron_expression: 0 0 6 ? * MON-FRI, timezone_id: America/Sao_Paulo}";
     let bundle = Scratch::jobs(&(job("weekdays", schedule, &alone) + &job("daily", "", &alone)));
     bundle.bundle("backfill weekdays --from 2026-05-01 --to 2026-05-04").expect(0);
     bundle.bundle("backfill daily --from 2026-05-02 --to 2026-05-03").expect(1);
-    assert_eq!(bundle.read("ran").replace(":00:00.000", ""), "2026-05-01T09\n2026-05-04T09\n2026-05-02T00\n2026-05-03T00\n");
+    assert_eq!(
+        bundle.read("ran").replace(":00:00.000", ""),
+        "2026-05-01T09\n2026-05-04T09\n2026-05-02T00\n2026-05-03T00\n"
+    );
     bundle.bundle("backfill weekdays --from 2026-05-02 --to 2026-05-03").expect(2).says("does not fire");
 }
 
 #[test]
 fn old_runs_are_forgotten_with_their_logs() {
-    let bundle = Scratch::jobs(&job("j", "", &[shell("a", "echo hello", "")])).file("bundle.toml", "[run]\nkeep_days = 0");
+    let bundle =
+        Scratch::jobs(&job("j", "", &[shell("a", "echo hello", "")])).file("bundle.toml", "[run]\nkeep_days = 0");
     bundle.bundle("run j").expect(0);
     bundle.bundle("run j").expect(0);
     bundle.bundle("runs show 1").expect(2).says("there is no run 1");

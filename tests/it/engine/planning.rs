@@ -2,7 +2,11 @@ use crate::support::{Scratch, exit_value, results, snapshot, task};
 
 #[test]
 fn plans_for_people_and_as_json() {
-    let lines = ["plan nightly --date 2026-05-01 -t prod", "plan nightly --date 2026-05-01 --only regions+ --skip publish", "plan nihgtly"];
+    let lines = [
+        "plan nightly --date 2026-05-01 -t prod",
+        "plan nightly --date 2026-05-01 --only regions+ --skip publish",
+        "plan nihgtly",
+    ];
     snapshot("plan", &Scratch::fixture("shop").transcript(&lines));
     let json = || Scratch::fixture("weather").bundle("plan daily --date 2026-05-01 -o json").expect(0).stdout;
     assert_eq!(json(), json(), "the same inputs in two folders give different plans");
@@ -11,7 +15,11 @@ fn plans_for_people_and_as_json() {
 
 #[test]
 fn the_example_runs() {
-    let lines = ["run daily --date 2026-05-01 --workers 1 -q", "run daily --date 2026-05-02 --params cities=", "runs logs 1 report"];
+    let lines = [
+        "run daily --date 2026-05-01 --workers 1 -q",
+        "run daily --date 2026-05-02 --params cities=",
+        "runs logs 1 report",
+    ];
     snapshot("run", &Scratch::fixture("weather").transcript(&lines));
 }
 
@@ -29,8 +37,14 @@ plain:
 #[test]
 fn parameters_follow_their_precedence_and_stay_text() {
     let bundle = echo();
-    assert_eq!(exit_value(&bundle.json("run declares --var api_token=task --params 'a=x,{{job.id}}'", 0), "t"), "x,{{job.id}} job task code");
-    assert_eq!(exit_value(&bundle.json(r#"run plain --notebook-params '{"a": "1", "d": "2"}'"#, 0), "t"), "1 task code 2");
+    assert_eq!(
+        exit_value(&bundle.json("run declares --var api_token=task --params 'a=x,{{job.id}}'", 0), "t"),
+        "x,{{job.id}} job task code"
+    );
+    assert_eq!(
+        exit_value(&bundle.json(r#"run plain --notebook-params '{"a": "1", "d": "2"}'"#, 0), "t"),
+        "1 task code 2"
+    );
     bundle.bundle("run declares").expect(2).says("variable `api_token` has no value");
     bundle.bundle("run declares --var api_token=x --notebook-params a=1").expect(2).says("takes `--params`");
     bundle.bundle("run declares --var api_token=x --params A=1").expect(2).says("did you mean `a`?");
@@ -39,7 +53,8 @@ fn parameters_follow_their_precedence_and_stay_text() {
 #[test]
 fn a_saved_plan_runs_as_saved_and_a_printed_one_hides_secrets() {
     let bundle = echo();
-    let printed = bundle.bundle("plan declares --var api_token=s3cr3t --params a=saved --out plan.json -o json").expect(0).stdout;
+    let printed =
+        bundle.bundle("plan declares --var api_token=s3cr3t --params a=saved --out plan.json -o json").expect(0).stdout;
     assert!(!printed.contains("s3cr3t"));
     bundle.write("printed.json", printed);
     bundle.bundle("run --plan printed.json").expect(2).says("masked");
@@ -67,7 +82,11 @@ fn only_injects_or_reuses_upstream_values() {
     assert_eq!(outcome("run daily --only any_cities --task-value collect.count=0"), "false");
     bundle.bundle("run daily").expect(0);
     assert_eq!(outcome("run daily --only any_cities"), "true");
-    bundle.bundle("run daily --only report").expect(0).says("Lisbon").says("the values of task `summarise_city` come from run 3");
+    bundle
+        .bundle("run daily --only report")
+        .expect(0)
+        .says("Lisbon")
+        .says("the values of task `summarise_city` come from run 3");
 }
 
 #[test]

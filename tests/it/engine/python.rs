@@ -3,12 +3,14 @@ use serde_json::json;
 use crate::support::{Scratch, exit_value, results, snapshot, task, tool};
 
 pub fn notebook(code: &str) -> Scratch {
-    Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: src/main.py}}]}").notebook("src/main.py", code)
+    Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: src/main.py}}]}")
+        .notebook("src/main.py", code)
 }
 
 #[test]
 fn a_traceback_is_at_the_notebooks_own_file_and_line() {
-    let bundle = notebook("# MAGIC %run ./lib\n\n# COMMAND ----------\n\nx = 1\nfail()").notebook("src/lib.py", "def fail():\n    raise KeyError('gone')");
+    let bundle = notebook("# MAGIC %run ./lib\n\n# COMMAND ----------\n\nx = 1\nfail()")
+        .notebook("src/lib.py", "def fail():\n    raise KeyError('gone')");
     let run = bundle.json("run j", 1);
     let trace = task(&run, "t")["error_trace"].as_str().unwrap();
     let lines: Vec<&str> = trace.lines().filter(|line| !line.trim().starts_with(['^', '~'])).collect();
@@ -19,11 +21,21 @@ fn a_traceback_is_at_the_notebooks_own_file_and_line() {
 #[test]
 fn an_ipynb_runs_and_fails_at_its_line() {
     let cell = |kind: &str, lines: &[&str]| json!({ "cell_type": kind, "metadata": {}, "source": lines });
-    let cells = [cell("markdown", &["# Title"]), cell("code", &["!echo from the shell\n", "x = 0"]), cell("code", &["y = 1\n", "y / x"])];
+    let cells = [
+        cell("markdown", &["# Title"]),
+        cell("code", &["!echo from the shell\n", "x = 0"]),
+        cell("code", &["y = 1\n", "y / x"]),
+    ];
     let text = format!("{:#}", json!({ "cells": cells, "metadata": {}, "nbformat": 4 }));
     let line = text.lines().position(|line| line.contains("y / x")).unwrap() + 1;
-    let bundle = Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: n.ipynb}}]}").file("n.ipynb", text);
-    bundle.bundle("run j").expect(1).says("t | from the shell").says(&format!("n.ipynb\", line {line}")).says("ZeroDivisionError");
+    let bundle =
+        Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: n.ipynb}}]}").file("n.ipynb", text);
+    bundle
+        .bundle("run j")
+        .expect(1)
+        .says("t | from the shell")
+        .says(&format!("n.ipynb\", line {line}"))
+        .says("ZeroDivisionError");
 }
 
 #[test]
@@ -48,7 +60,10 @@ assert fs.rm('/Volumes/c/s/v/a', True) and not fs.rm('/Volumes/c/s/v/a')
 try: fs.put('dbfs:/escaped.txt', 'two')
 except FileExistsError: dbutils.notebook.exit([(f.path, f.size, f.isDir()) for f in fs.ls('/')] + [fs.head('/escaped.txt')])";
     let bundle = notebook(code);
-    assert_eq!(exit_value(&bundle.json("run j", 0), "t"), "[('dbfs:/escaped.txt', 3, False), ('dbfs:/tmp/', 0, True), 'one']");
+    assert_eq!(
+        exit_value(&bundle.json("run j", 0), "t"),
+        "[('dbfs:/escaped.txt', 3, False), ('dbfs:/tmp/', 0, True), 'one']"
+    );
     assert_eq!(bundle.read(".databricks/local/data/default/dbfs/escaped.txt"), "one");
 }
 
@@ -56,8 +71,14 @@ except FileExistsError: dbutils.notebook.exit([(f.path, f.size, f.isDir()) for f
 fn task_values_have_limits() {
     notebook("dbutils.jobs.taskValues.set('k', 'x' * 50_000)").bundle("run j").expect(1).says("the limit is 48 KiB");
     notebook("dbutils.jobs.taskValues.set('k', {1})").bundle("run j").expect(1).says("not JSON serializable");
-    notebook("for n in range(251): dbutils.jobs.taskValues.set(str(n), n)").bundle("run j").expect(1).says("250 values");
-    notebook("key = 'other'\ndbutils.jobs.taskValues.get(key, 'k', default=1)").bundle("run j").expect(1).says("has no task `other`");
+    notebook("for n in range(251): dbutils.jobs.taskValues.set(str(n), n)")
+        .bundle("run j")
+        .expect(1)
+        .says("250 values");
+    notebook("key = 'other'\ndbutils.jobs.taskValues.get(key, 'k', default=1)")
+        .bundle("run j")
+        .expect(1)
+        .says("has no task `other`");
 }
 
 #[test]
@@ -74,7 +95,14 @@ except ValueError: dbutils.notebook.exit('no credentials')";
     bundle.write("home/.databrickscfg", "[DEFAULT]\nhost = http://127.0.0.1:9\ntoken = decoy\n");
     bundle.write("home/.aws/credentials", "[default]\naws_access_key_id = decoy\naws_secret_access_key = decoy\n");
     let home = bundle.root.join("home").display().to_string();
-    for name in ["DATABRICKS_TOKEN", "AWS_SECRET_ACCESS_KEY", "AZURE_CLIENT_SECRET", "GOOGLE_APPLICATION_CREDENTIALS", "GITHUB_TOKEN", "BUNDLE_SECRET_A_B"] {
+    for name in [
+        "DATABRICKS_TOKEN",
+        "AWS_SECRET_ACCESS_KEY",
+        "AZURE_CLIENT_SECRET",
+        "GOOGLE_APPLICATION_CREDENTIALS",
+        "GITHUB_TOKEN",
+        "BUNDLE_SECRET_A_B",
+    ] {
         bundle = bundle.env(name, "a-decoy");
     }
     assert_eq!(exit_value(&bundle.env("HOME", &home).json("run j", 0), "t"), "no credentials");
@@ -101,10 +129,14 @@ fn each_task_starts_clean_and_ends_like_a_program() {
         {task_key: a, environment_key: e, spark_python_task: {python_file: a.py, parameters: ['one two', '$HOME']}},
         {task_key: b, depends_on: [{task_key: a}], environment_key: e, spark_python_task: {python_file: b.py}},
         {task_key: crash, environment_key: e, spark_python_task: {python_file: crash.py}}]}";
-    let first = "import atexit, json, os, sys\njson.touched = os.environ['TOUCHED'] = 'yes'\nleft_open = open('out.txt', 'w')
+    let first =
+        "import atexit, json, os, sys\njson.touched = os.environ['TOUCHED'] = 'yes'\nleft_open = open('out.txt', 'w')
 left_open.write(repr(sys.argv[1:]))\natexit.register(left_open.write, '!')\nsys.exit(0)";
     let second = "import json, os\nassert not hasattr(json, 'touched') and 'TOUCHED' not in os.environ";
-    let bundle = Scratch::jobs(jobs).file("a.py", first).file("b.py", second).file("crash.py", "import os\nos.kill(os.getpid(), 11)");
+    let bundle = Scratch::jobs(jobs)
+        .file("a.py", first)
+        .file("b.py", second)
+        .file("crash.py", "import os\nos.kill(os.getpid(), 11)");
     let run = bundle.json("run j", 1);
     assert_eq!(results(&run), "FAILED a=SUCCESS b=SUCCESS crash=FAILED");
     assert_eq!(task(&run, "crash")["error"], "Python was killed by signal 11 before the task had ended");
@@ -125,6 +157,8 @@ fn a_wheel_task_takes_a_built_wheel_from_its_libraries() {
     let jobs = "j: {parameters: [{name: p, default: pushed}], tasks: [{task_key: t, existing_cluster_id: c, libraries: [{whl: vendor/*.whl}],
         python_wheel_task: {package_name: shop, entry_point: transform, named_parameters: {own: x}}}]}";
     let (bundle, project) = (Scratch::jobs(jobs), Scratch::fixture("shop"));
-    project.shell(&format!("uv build --quiet --wheel --no-create-gitignore --out-dir '{}/vendor'", bundle.root.display())).expect(0);
+    project
+        .shell(&format!("uv build --quiet --wheel --no-create-gitignore --out-dir '{}/vendor'", bundle.root.display()))
+        .expect(0);
     assert_eq!(task(&bundle.json("run j", 0), "t")["task_values"]["arguments"], json!(["--own=x", "--p=pushed"]));
 }

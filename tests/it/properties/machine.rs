@@ -32,7 +32,10 @@ fn sensor() -> Sensor {
 }
 
 fn limits(random: &mut Rng, seconds: i64) -> Limits {
-    Limits { timeout_seconds: (random.u8(..6) == 0).then(|| random.i64(1..seconds)), warn_after_seconds: (random.u8(..9) == 0).then_some(1) }
+    Limits {
+        timeout_seconds: (random.u8(..6) == 0).then(|| random.i64(1..seconds)),
+        warn_after_seconds: (random.u8(..9) == 0).then_some(1),
+    }
 }
 
 fn random_task(random: &mut Rng, key: String, may_loop: bool) -> Task {
@@ -41,7 +44,15 @@ fn random_task(random: &mut Rng, key: String, may_loop: bool) -> Task {
         1 | 2 => {
             let [reschedule, exponential_backoff, soft_fail, silent_fail] = [(); 4].map(|()| random.bool());
             let (poke_interval, timeout) = (random.u8(1..3).into(), random.u8(..6).into());
-            Action::Sensor(Sensor { reschedule, exponential_backoff, soft_fail, silent_fail, poke_interval, timeout, ..sensor() })
+            Action::Sensor(Sensor {
+                reschedule,
+                exponential_backoff,
+                soft_fail,
+                silent_fail,
+                poke_interval,
+                timeout,
+                ..sensor()
+            })
         }
         3 => Action::RunJob(ChildRun::default()),
         4 | 5 if may_loop => {
@@ -62,7 +73,10 @@ fn random_plan(random: &mut Rng) -> Plan {
     plan.job.limits = limits(random, 20);
     for number in 0..random.usize(1..10) {
         let mut task = random_task(random, format!("t{number}"), true);
-        task.run_if = pick(random, &[AllSuccess, AllSuccess, AllSuccess, AtLeastOneSuccess, NoneFailed, AllDone, AtLeastOneFailed, AllFailed]);
+        task.run_if = pick(
+            random,
+            &[AllSuccess, AllSuccess, AllSuccess, AtLeastOneSuccess, NoneFailed, AllDone, AtLeastOneFailed, AllFailed],
+        );
         for parent in &plan.tasks {
             let outcome = matches!(parent.action, Action::Condition { .. }).then(|| random.bool().to_string());
             task.depends_on.extend((random.u8(..3) == 0).then(|| Edge { task_key: parent.key.clone(), outcome }));
@@ -89,7 +103,16 @@ type Behaviour<'a> = &'a mut dyn FnMut(&Work) -> (Millis, Report);
 impl World {
     fn new(plan: Plan, workers: usize) -> World {
         let run = Run { id: 1, ..Run::default() };
-        World { plan: plan.into(), workers, now: 0, run, stored: BTreeMap::new(), under_way: BTreeMap::new(), checks: Vec::new(), outcome: None }
+        World {
+            plan: plan.into(),
+            workers,
+            now: 0,
+            run,
+            stored: BTreeMap::new(),
+            under_way: BTreeMap::new(),
+            checks: Vec::new(),
+            outcome: None,
+        }
     }
 
     fn history(&self) -> Vec<Attempt> {
@@ -99,7 +122,10 @@ impl World {
     /// Runs or repairs to the end. After `cancel_at` events the run is cancelled, and after `crash_at` the process dies.
     fn run(&mut self, behave: Behaviour, cancel_at: usize, crash_at: usize) {
         let mut machine = Machine::new(self.workers);
-        let mut event = Event::Start(Start { run: self.run.clone(), plan: self.plan.clone(), history: self.history(), rerun: Rerun::Failed }.into());
+        let mut event = Event::Start(
+            Start { run: self.run.clone(), plan: self.plan.clone(), history: self.history(), rerun: Rerun::Failed }
+                .into(),
+        );
         self.outcome = None;
         for events in 1.. {
             assert!(events < 10_000, "the run does not end");
@@ -116,13 +142,15 @@ impl World {
                 break;
             }
             let next_report = self.under_way.iter().map(|(step, (end, ..))| (*end, Some(*step))).min();
-            let (time, step) = next_report.into_iter().chain(machine.next_alarm().map(|time| (time, None))).min().expect("deadlock");
+            let (time, step) =
+                next_report.into_iter().chain(machine.next_alarm().map(|time| (time, None))).min().expect("deadlock");
             if events == cancel_at {
                 event = Event::Cancel(1);
                 continue;
             }
             self.now = self.now.max(time);
-            event = step.map_or(Event::Tick, |step| Event::Report(step, self.under_way.remove(&step).unwrap().2.into()));
+            event =
+                step.map_or(Event::Tick, |step| Event::Report(step, self.under_way.remove(&step).unwrap().2.into()));
         }
         self.run.repairs.push(Repair { start_time: self.now, earlier_end_time: None, earlier_outcome: None });
     }
@@ -138,7 +166,10 @@ impl World {
                 self.check_may_begin(&work);
                 self.checks.push(self.now);
                 let (duration, report) = behave(&work);
-                assert!(self.under_way.insert(work.step, (self.now + duration, *work, report)).is_none(), "a step runs twice at once");
+                assert!(
+                    self.under_way.insert(work.step, (self.now + duration, *work, report)).is_none(),
+                    "a step runs twice at once"
+                );
             }
             Command::Stop(step) => {
                 let (end, _, report) = self.under_way.get_mut(&step).expect("only work under way is stopped");
@@ -153,24 +184,38 @@ impl World {
 
     fn check_may_begin(&self, work: &Work) {
         assert!(self.stored[&work.attempt.id].outcome.is_none(), "work begins before it is stored");
-        let in_slots = self.under_way.values().map(|(_, it, _)| it).chain([work]).filter(|it| !matches!(it.action, Action::RunJob(_)));
+        let in_slots = self
+            .under_way
+            .values()
+            .map(|(_, it, _)| it)
+            .chain([work])
+            .filter(|it| !matches!(it.action, Action::RunJob(_)));
         assert!(in_slots.count() <= self.workers, "more work than slots");
         let task = self.plan.tasks.iter().find(|it| it.key == work.attempt.task.trim_end_matches("_item")).unwrap();
         let history = self.history();
         let latest = latest_attempts(&history);
         for parent in task.depends_on.iter().map(|edge| latest[edge.task_key.as_str()]) {
             assert!(parent.outcome.is_some(), "a task begins before its parent has ended");
-            assert!(task.run_if != RunIf::AllSuccess || !parent.outcome.unwrap().is_failure(), "a task begins after its parent failed");
+            assert!(
+                task.run_if != RunIf::AllSuccess || !parent.outcome.unwrap().is_failure(),
+                "a task begins after its parent failed"
+            );
         }
         if let Action::ForEach { concurrency, .. } = task.action {
-            assert!(history.iter().filter(|it| it.task == work.attempt.task && it.outcome.is_none()).count() <= concurrency, "too many items");
+            assert!(
+                history.iter().filter(|it| it.task == work.attempt.task && it.outcome.is_none()).count() <= concurrency,
+                "too many items"
+            );
         }
         let same_step = || history.iter().filter(|it| it.label() == work.attempt.label());
         let tries = same_step().filter(|it| it.repair == work.attempt.repair).count() as i64;
         assert!(tries <= task.inner().unwrap_or(task).retry.max_retries + 1, "too many retries");
         // What has succeeded runs again only because something that it depends on did.
         if let Some(success) = same_step().rfind(|it| it.outcome == Some(Outcome::Success)) {
-            assert!(task.depends_on.iter().any(|edge| latest[edge.task_key.as_str()].id > success.id), "finished work runs again");
+            assert!(
+                task.depends_on.iter().any(|edge| latest[edge.task_key.as_str()].id > success.id),
+                "finished work runs again"
+            );
         }
     }
 
@@ -178,9 +223,15 @@ impl World {
         let history = self.history();
         let latest = latest_attempts(&history);
         assert!(history.iter().all(|it| it.outcome.is_some()), "an attempt has no result");
-        assert_eq!(history.iter().map(|it| (it.label(), it.number)).collect::<BTreeSet<_>>().len(), history.len(), "attempt numbers repeat");
-        let failed: Vec<&Task> = self.plan.tasks.iter().filter(|task| latest[task.key.as_str()].outcome.unwrap().is_failure()).collect();
-        let is_leaf = |task: &&Task| self.plan.tasks.iter().flat_map(|it| &it.depends_on).all(|edge| edge.task_key != task.key);
+        assert_eq!(
+            history.iter().map(|it| (it.label(), it.number)).collect::<BTreeSet<_>>().len(),
+            history.len(),
+            "attempt numbers repeat"
+        );
+        let failed: Vec<&Task> =
+            self.plan.tasks.iter().filter(|task| latest[task.key.as_str()].outcome.unwrap().is_failure()).collect();
+        let is_leaf =
+            |task: &&Task| self.plan.tasks.iter().flat_map(|it| &it.depends_on).all(|edge| edge.task_key != task.key);
         match self.outcome.unwrap() {
             Outcome::Success => assert!(failed.is_empty()),
             Outcome::SuccessWithFailures => assert!(!failed.is_empty() && !failed.iter().any(is_leaf)),
@@ -231,13 +282,20 @@ fn alone(task: Task, duration: Millis, report: Report) -> (Vec<Millis>, Outcome)
 
 #[test]
 fn a_retry_is_timed_from_the_start_of_the_failed_attempt() {
-    let task = Task { action: command(), retry: Retry { max_retries: 2, min_interval_millis: 60_000, on_timeout: false }, ..Task::default() };
+    let task = Task {
+        action: command(),
+        retry: Retry { max_retries: 2, min_interval_millis: 60_000, on_timeout: false },
+        ..Task::default()
+    };
     let failure = || Report::failed(Fault::Execution, String::new());
     assert_eq!(alone(task.clone(), 10_000, failure()), (vec![0, 60, 120], Outcome::Failed));
     assert_eq!(alone(task.clone(), 90_000, failure()), (vec![0, 90, 180], Outcome::Failed));
     let timed = Task { limits: Limits { timeout_seconds: Some(5), ..Limits::default() }, ..task };
     assert_eq!(alone(timed.clone(), 10_000, failure()), (vec![0], Outcome::Timedout));
-    assert_eq!(alone(Task { retry: Retry { on_timeout: true, ..timed.retry }, ..timed }, 10_000, failure()), (vec![0, 60, 120], Outcome::Timedout));
+    assert_eq!(
+        alone(Task { retry: Retry { on_timeout: true, ..timed.retry }, ..timed }, 10_000, failure()),
+        (vec![0, 60, 120], Outcome::Timedout)
+    );
 }
 
 #[test]
@@ -251,22 +309,36 @@ fn sensors_end_alike_in_each_mode() {
         assert_eq!(alone(with(plain(), retry), 0, waiting.clone()), (every_check.clone(), Outcome::Timedout));
         assert_eq!(alone(with(soft.clone(), none), 0, waiting.clone()), (every_check.clone(), Outcome::Excluded));
         assert_eq!(alone(with(soft, none), 0, broken.clone()), (vec![0], Outcome::Failed));
-        assert_eq!(alone(with(Sensor { silent_fail: true, ..plain() }, none), 0, broken.clone()), (every_check, Outcome::Timedout));
-        assert_eq!(alone(with(Sensor { never_fail: true, ..plain() }, none), 0, broken.clone()), (vec![0], Outcome::Excluded));
-        assert_eq!(alone(with(Sensor { timeout: 0.0, ..plain() }, none), 0, waiting.clone()), (vec![0], Outcome::Timedout));
+        assert_eq!(
+            alone(with(Sensor { silent_fail: true, ..plain() }, none), 0, broken.clone()),
+            (every_check, Outcome::Timedout)
+        );
+        assert_eq!(
+            alone(with(Sensor { never_fail: true, ..plain() }, none), 0, broken.clone()),
+            (vec![0], Outcome::Excluded)
+        );
+        assert_eq!(
+            alone(with(Sensor { timeout: 0.0, ..plain() }, none), 0, waiting.clone()),
+            (vec![0], Outcome::Timedout)
+        );
         // One deadline holds across retries, and ends a hung check.
         assert_eq!(alone(with(plain(), retry), 0, broken.clone()), (vec![0, 45, 90], Outcome::Failed));
         assert_eq!(alone(with(plain(), retry), Millis::MAX / 2, waiting.clone()), (vec![0], Outcome::Timedout));
 
         let backing_off = Sensor { exponential_backoff: true, max_wait: Some(100.0), timeout: 1000.0, ..plain() };
-        let waits: Vec<Millis> = alone(with(backing_off, none), 0, waiting.clone()).0.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        let waits: Vec<Millis> =
+            alone(with(backing_off, none), 0, waiting.clone()).0.windows(2).map(|pair| pair[1] - pair[0]).collect();
         assert!((20..40).contains(&waits[0]) && (40..80).contains(&waits[1]) && waits[3] == 100, "{waits:?}");
     }
 }
 
 #[test]
 fn a_poker_gives_up_the_only_slot() {
-    let tasks = [("wait", Action::Sensor(sensor())), ("work", command())].map(|(key, action)| Task { key: key.into(), action, ..Task::default() });
+    let tasks = [("wait", Action::Sensor(sensor())), ("work", command())].map(|(key, action)| Task {
+        key: key.into(),
+        action,
+        ..Task::default()
+    });
     let (mut world, mut has_worked) = (World::new(Plan { tasks: tasks.into(), ..Plan::default() }, 1), false);
     let mut behave = |work: &Work| {
         has_worked |= work.attempt.task == "work";

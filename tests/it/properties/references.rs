@@ -12,13 +12,15 @@ const REFERENCES: &str = "job.id job.name job.run_id job.repair_count job.start_
     tasks.NAME.values.NAME tasks.NAME.output.rows tasks.NAME.output.first_row tasks.NAME.output.first_row.NAME \
     tasks.NAME.output.alert_state workspace.id workspace.url input input.NAME backfill.iso_date job_id parent_run_id task_key run_id \
     start_date start_time task_retry_count ds run.id ds_nodash (job.start_time-1.day).iso_date";
-const NOISE: [&str; 12] = ["", "é ", "{", "}", "<<EOF\n", "1 << 2 ", ">>", "{{secrets/a/b}}", "{{ var('x') }}", "{{job.id} ", "<<a>>", "`"];
+const NOISE: [&str; 12] =
+    ["", "é ", "{", "}", "<<EOF\n", "1 << 2 ", ">>", "{{secrets/a/b}}", "{{ var('x') }}", "{{job.id} ", "<<a>>", "`"];
 
 #[test]
 fn references_are_found_in_noise_and_survive_printing() {
     let (mut random, table) = (fastrand::Rng::with_seed(2), REFERENCES.split_whitespace().collect::<Vec<_>>());
     for _ in 0..5_000 {
-        let name = pick(&mut random, &table).replace("NAME", pick(&mut random, &["a", "região", "`load-a`", "`row.count`", "a-b"]));
+        let name = pick(&mut random, &table)
+            .replace("NAME", pick(&mut random, &["a", "região", "`load-a`", "`row.count`", "a-b"]));
         let typed = pick(&mut random, &["{{R}}", "{{ R }}", "<<R>>"]).replace('R', &name);
         let text = format!("{}{typed}{}", pick(&mut random, &NOISE), pick(&mut random, &NOISE));
         let found: Vec<_> = scan(&text).collect();
@@ -39,7 +41,10 @@ fn references_are_found_in_noise_and_survive_printing() {
 fn a_value_in_json_stays_one_string() {
     let mut template = Template::parse_json(r#"{"a": "x {{job.name}}"}"#);
     let Ok(()) = template.fill(&mut |_| Ok::<_, Infallible>(Some("\", \"b\": \"\n".into())));
-    assert_eq!(serde_json::from_str::<serde_json::Value>(template.text().unwrap()).unwrap(), serde_json::json!({"a": "x \", \"b\": \"\n"}));
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(template.text().unwrap()).unwrap(),
+        serde_json::json!({"a": "x \", \"b\": \"\n"})
+    );
 }
 
 #[test]

@@ -48,12 +48,18 @@ impl Files for Memory {
     }
 
     fn kind(&self, path: &Path) -> Option<Kind> {
-        self.0.lock().unwrap().keys().find(|file| file.starts_with(path)).map(|file| if file == path { Kind::File } else { Kind::Folder })
+        self.0
+            .lock()
+            .unwrap()
+            .keys()
+            .find(|file| file.starts_with(path))
+            .map(|file| if file == path { Kind::File } else { Kind::Folder })
     }
 
     fn list(&self, folder: &Path) -> Vec<String> {
         let files = self.0.lock().unwrap();
-        let names = files.keys().filter_map(|file| Some(file.strip_prefix(folder).ok()?.iter().next()?.to_str()?.to_string()));
+        let names =
+            files.keys().filter_map(|file| Some(file.strip_prefix(folder).ok()?.iter().next()?.to_str()?.to_string()));
         names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 }
@@ -63,7 +69,9 @@ pub fn places(compilation: &Compilation) -> Vec<String> {
     let place = |diagnostic: &bundlec::syntax::Diagnostic| {
         let span = diagnostic.primary.span;
         let file = compilation.sources.get(span.file);
-        let place = file.map(|it| format!("{}:{} ", it.path.strip_prefix(&compilation.root).unwrap().display(), it.position(span.start).line));
+        let place = file.map(|it| {
+            format!("{}:{} ", it.path.strip_prefix(&compilation.root).unwrap().display(), it.position(span.start).line)
+        });
         place.unwrap_or_default() + diagnostic.rule.code
     };
     compilation.diagnostics.iter().map(place).collect()

@@ -23,9 +23,18 @@ pub fn tool(name: &str) -> PathBuf {
 /// Each file of a fixture, by its path within it.
 pub fn fixture_files(name: &str) -> Vec<(String, String)> {
     let root = repository().join("fixtures").join(name);
-    let is_source = |entry: &walkdir::DirEntry| !matches!(entry.file_name().to_str(), Some(".databricks" | "__pycache__"));
-    let files = walkdir::WalkDir::new(&root).into_iter().filter_entry(is_source).map(Result::unwrap).filter(|it| it.file_type().is_file());
-    files.map(|it| (it.path().strip_prefix(&root).unwrap().display().to_string(), std::fs::read_to_string(it.path()).unwrap())).collect()
+    let is_source =
+        |entry: &walkdir::DirEntry| !matches!(entry.file_name().to_str(), Some(".databricks" | "__pycache__"));
+    let files = walkdir::WalkDir::new(&root)
+        .into_iter()
+        .filter_entry(is_source)
+        .map(Result::unwrap)
+        .filter(|it| it.file_type().is_file());
+    files
+        .map(|it| {
+            (it.path().strip_prefix(&root).unwrap().display().to_string(), std::fs::read_to_string(it.path()).unwrap())
+        })
+        .collect()
 }
 
 pub fn snapshot(name: &str, text: &str) {
@@ -105,11 +114,25 @@ impl Scratch {
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        let is_ours = |name: &str| ["DATABRICKS_", "BUNDLE_", "GIT_"].iter().any(|it| name.starts_with(it)) || matches!(name, "CI" | "VIRTUAL_ENV");
+        let is_ours = |name: &str| {
+            ["DATABRICKS_", "BUNDLE_", "GIT_"].iter().any(|it| name.starts_with(it))
+                || matches!(name, "CI" | "VIRTUAL_ENV")
+        };
         command.env_clear().envs(std::env::vars().filter(|(name, _)| !is_ours(name)));
         let binaries = Path::new(env!("CARGO_BIN_EXE_bundle")).parent().unwrap();
-        command.env("PATH", format!("{}:{}:{}", binaries.display(), repository().join("target/test-tools/bin").display(), std::env::var("PATH").unwrap()));
-        command.env("BUNDLE_CACHE_DIR", repository().join("target/test-cache")).envs(self.environment.iter().cloned()).current_dir(&self.root);
+        command.env(
+            "PATH",
+            format!(
+                "{}:{}:{}",
+                binaries.display(),
+                repository().join("target/test-tools/bin").display(),
+                std::env::var("PATH").unwrap()
+            ),
+        );
+        command
+            .env("BUNDLE_CACHE_DIR", repository().join("target/test-cache"))
+            .envs(self.environment.iter().cloned())
+            .current_dir(&self.root);
         command
     }
 
@@ -134,7 +157,9 @@ impl Scratch {
     }
 
     pub fn shell(&self, script: &str) -> Output {
-        Output::of(self.program("sh").args(["-ec", script]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+        Output::of(
+            self.program("sh").args(["-ec", script]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
+        )
     }
 
     /// Commands with their output, as they would look in a terminal.
@@ -162,7 +187,12 @@ impl Output {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Output {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no `{text}` in:\n{}\n{}", self.stderr, self.stdout);
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no `{text}` in:\n{}\n{}",
+            self.stderr,
+            self.stdout
+        );
         self
     }
 }
@@ -170,17 +200,25 @@ impl Output {
 /// The last attempt of a task in a `runs/get` object.
 #[track_caller]
 pub fn task<'a>(run: &'a Json, key: &str) -> &'a Json {
-    run["tasks"].as_array().unwrap().iter().rfind(|task| task["task_key"] == key).unwrap_or_else(|| panic!("no `{key}` in {run:#}"))
+    run["tasks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .rfind(|task| task["task_key"] == key)
+        .unwrap_or_else(|| panic!("no `{key}` in {run:#}"))
 }
 
 /// The run's result, then each task's, as in `FAILED a=SUCCESS b=FAILED`.
 pub fn results(run: &Json) -> String {
     let result = |it: &Json| it["state"]["result_state"].as_str().unwrap_or("none").to_string();
-    let tasks: std::collections::BTreeMap<_, _> = run["tasks"].as_array().unwrap().iter().map(|it| (it["task_key"].as_str().unwrap(), result(it))).collect();
+    let tasks: std::collections::BTreeMap<_, _> =
+        run["tasks"].as_array().unwrap().iter().map(|it| (it["task_key"].as_str().unwrap(), result(it))).collect();
     tasks.iter().fold(result(run), |text, (key, result)| format!("{text} {key}={result}"))
 }
 
 #[track_caller]
 pub fn exit_value<'a>(run: &'a Json, key: &str) -> &'a str {
-    task(run, key)["notebook_output"]["result"].as_str().unwrap_or_else(|| panic!("no exit value in {:#}", task(run, key)))
+    task(run, key)["notebook_output"]["result"]
+        .as_str()
+        .unwrap_or_else(|| panic!("no exit value in {:#}", task(run, key)))
 }

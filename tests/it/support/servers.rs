@@ -21,7 +21,8 @@ pub fn free_port() -> u16 {
 
 impl Server {
     pub fn start(command: &mut Command, port: u16) -> Server {
-        let process = command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let process =
+            command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let server = Server { port, process, _folder: None };
         eventually("the server to listen", || TcpStream::connect(("127.0.0.1", port)).is_ok());
         server
@@ -45,11 +46,16 @@ impl Server {
             command.arg("-D").arg(folder.path()).current_dir(folder.path());
             command
         };
-        let made = program("initdb").args(["-U", "test", "-A", "trust", "--no-sync"]).output().expect("`tests/run` installs PostgreSQL");
+        let made = program("initdb")
+            .args(["-U", "test", "-A", "trust", "--no-sync"])
+            .output()
+            .expect("`tests/run` installs PostgreSQL");
         assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
-        let mut server = Server::start(program("postgres").args(["-h", "127.0.0.1", "-k", "", "-p", &port.to_string()]), port);
+        let mut server =
+            Server::start(program("postgres").args(["-h", "127.0.0.1", "-k", "", "-p", &port.to_string()]), port);
         server._folder = Some(folder);
-        let connect = || postgres::Client::connect(&format!("postgresql://test@127.0.0.1:{port}/postgres"), postgres::NoTls);
+        let connect =
+            || postgres::Client::connect(&format!("postgresql://test@127.0.0.1:{port}/postgres"), postgres::NoTls);
         eventually("PostgreSQL to start", || connect().is_ok());
         (server, connect().unwrap())
     }

@@ -28,11 +28,11 @@ def serve() -> None:
 
     channels: dict[int, int] = {}
     while True:
-        ready = select.select([engine, woken], [], [])[0]
+        ready = select.select([engine.fileno(), woken], [], [])[0]
         if woken in ready:
             os.read(woken, 4096)
             report_exits(channels)
-        if engine not in ready:
+        if engine.fileno() not in ready:
             continue
         message, descriptors, _, _ = socket.recv_fds(engine, 1, 2)
         if not message:

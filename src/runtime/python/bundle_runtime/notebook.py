@@ -47,7 +47,10 @@ class Notebook:
             compiled = compile("\n" * (line - 1) + code, self.path, "exec", dont_inherit=True)
         except SyntaxError:
             compiled = None
-        exec(compiled or compile("\n" * (line - 1) + without_line_magics(code), self.path, "exec", dont_inherit=True), self.scope)
+        exec(
+            compiled or compile("\n" * (line - 1) + without_line_magics(code), self.path, "exec", dont_inherit=True),
+            self.scope,
+        )
 
     def magic(self, name: str, source: str) -> None:
         if name == "run":

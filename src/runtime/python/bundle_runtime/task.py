@@ -60,7 +60,7 @@ def describe(error: BaseException) -> dict[str, object]:
 
 
 def wind_up() -> None:
-    """What a normal exit would do and users rely on. The process then ends at once, since Spark can hang in a real one."""
+    """What users rely on a normal exit for. The process then ends at once, since Spark can hang in a real one."""
     threading = sys.modules.get("threading")
     if threading:
         threading._shutdown()

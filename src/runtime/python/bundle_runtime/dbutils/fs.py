@@ -44,7 +44,9 @@ class FileSystem:
 
     def _info(self, place: str, path: str) -> FileInfo:
         status, slash = os.stat(place), "/" if os.path.isdir(place) else ""
-        return FileInfo(path + slash, os.path.basename(place) + slash, 0 if slash else status.st_size, int(status.st_mtime * 1000))
+        return FileInfo(
+            path + slash, os.path.basename(place) + slash, 0 if slash else status.st_size, int(status.st_mtime * 1000)
+        )
 
     def head(self, file: str, max_bytes: int = 65536, maxBytes: int | None = None) -> str:
         with open(existing(file), "rb") as opened:
