@@ -26,6 +26,12 @@ pub struct InputFlags {
     /// A value for a task that does not run; text that is not JSON is taken as a string
     #[arg(long, value_name = "TASK.KEY=JSON")]
     task_value: Vec<String>,
+    /// For pipelines: build only these tables
+    #[arg(long, value_delimiter = ',', value_name = "TABLE,...", alias = "full-refresh")]
+    refresh: Vec<String>,
+    /// For pipelines: ask for a full refresh, which locally every update is
+    #[arg(long, conflicts_with = "refresh")]
+    full_refresh_all: bool,
 }
 
 pub fn instant(text: &str) -> Result<Timestamp, String> {
@@ -54,6 +60,12 @@ impl InputFlags {
         inputs.parameters.extend(parameters("--params", &self.params)?);
         for (name, value) in parameters("--notebook-params", &self.notebook_params)? {
             inputs.overrides.entry("notebook_params".into()).or_default()[name] = value.into();
+        }
+        if self.full_refresh_all || !self.refresh.is_empty() {
+            inputs.overrides.insert(
+                "pipeline_params".into(),
+                serde_json::json!({ "full_refresh": self.full_refresh_all, "refresh_selection": self.refresh }),
+            );
         }
         inputs.only.extend(self.only.iter().map(|key| key.trim().to_string()));
         inputs.skip.extend(self.skip.iter().map(|key| key.trim().to_string()));

@@ -24,7 +24,7 @@ const ITEMS_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The job's key
+    /// The key of a job or a pipeline
     job: String,
     /// The run's logical time; a date means 00:00 UTC [default: now]
     #[arg(long, value_parser = instant)]
@@ -124,6 +124,12 @@ fn headline(task: &Task) -> String {
         Action::Notebook { path, .. } => format!("notebook {path}"),
         Action::Script { path, .. } => format!("script {path}"),
         Action::Wheel { package, entry_point, .. } => format!("wheel {package}:{entry_point}"),
+        Action::Sql { path, .. } => format!("SQL {path}"),
+        Action::Dbt { folder, .. } => format!("dbt in {folder}"),
+        Action::Pipeline(pipeline) => {
+            format!("pipeline {}, from {}", pipeline.key, count(pipeline.files.len(), "file"))
+        }
+        Action::SparkSubmit { main_class, .. } => format!("spark-submit {}", main_class.as_deref().unwrap_or_default()),
         Action::Command { .. } => "command".into(),
         Action::Condition { op, .. } => format!("condition {op}"),
         Action::ForEach { concurrency, task, .. } => {
@@ -164,6 +170,10 @@ fn details(task: &Task) -> Vec<String> {
         .environment()
         .map(|it| [&it.projects[..], &it.wheels, &it.requirement_files, &it.requirements].concat().join(", "));
     let facts = [
+        worker
+            .caveat
+            .as_ref()
+            .map(|caveat| format!("will fail if it gets there: {caveat}; `--skip {}` runs the rest", task.key)),
         task.disabled.then(|| "disabled".into()),
         (!task.depends_on.is_empty())
             .then(|| format!("after: {}{rule}", task.depends_on.iter().map(edge).collect::<Vec<_>>().join(", "))),

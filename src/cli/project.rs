@@ -15,8 +15,8 @@ use crate::plan::{self, Inputs, Plan};
 
 pub struct Project {
     pub compilation: Compilation,
-    /// The `--var` flags that are safe to store.
-    pub variables: indexmap::IndexMap<String, String>,
+    /// The variables that were set outside the files, as they are safe to store.
+    pub variables: indexmap::IndexMap<String, Option<String>>,
 }
 
 impl Project {
@@ -28,9 +28,16 @@ impl Project {
                 return Err(usage(format!("this is for target `{target}`, not `{asked}`")));
             }
             options.target = Some(target.into());
-            let stored =
-                inputs.variables.iter().filter(|(name, _)| options.variables.iter().all(|(it, _)| it != *name));
-            options.variables.extend(stored.map(|(name, value)| (name.clone(), value.clone())).collect::<Vec<_>>());
+            for (name, value) in &inputs.variables {
+                if options.variable(name).is_none() {
+                    let missing = || {
+                        usage(format!(
+                            "the run had a value for `{name}`, which was not stored because of its name; pass `--var {name}=...` again"
+                        ))
+                    };
+                    options.variables.push((name.clone(), value.clone().ok_or_else(missing)?));
+                }
+            }
         }
         let compilation = compile(&Disk, &global.root_file()?, &options);
         diagnostics::only_target(&compilation, &here)?;
@@ -42,7 +49,10 @@ impl Project {
         if !compilation.diagnostics.is_empty() && !global.quiet && !global.verbose {
             note(format_args!("{}; `bundle validate` shows them", count(compilation.diagnostics.len(), "warning")));
         }
-        let variables = options.variables.into_iter().filter(|(name, _)| !is_sensitive_name(name)).collect();
+        let declared = compilation.targets.iter().flat_map(|it| it.tree.entries_at("variables"));
+        let given = declared.filter_map(|it| Some((it.key.to_string(), options.variable(&it.key)?)));
+        let variables =
+            given.map(|(name, value)| (name.clone(), (!is_sensitive_name(&name)).then(|| value.into()))).collect();
         Ok(Project { compilation, variables })
     }
 

@@ -34,7 +34,7 @@ pub struct EngineFlags {
 
 #[derive(clap::Args)]
 pub struct RunArgs {
-    /// The job's key
+    /// The key of a job or a pipeline
     #[arg(required_unless_present = "plan")]
     job: Option<String>,
     /// The run's logical time; a date means 00:00 UTC [default: now]
@@ -102,7 +102,10 @@ fn saved_plan(global: &Global, file: &std::path::Path, job: Option<&str>) -> Res
     let refuse = |cause: String| usage(format!("cannot run `{}`: {cause}", file.display()));
     let text = Disk.text(&global.working_directory()?.join(file)).ok_or_else(|| refuse("it cannot be read".into()))?;
     let plan = Plan::from_json(&text).map_err(refuse)?;
-    let project = Project::load(global, Some((&plan.target, &plan.inputs)))?;
+    // The plan already holds the real values of the variables that were not stored.
+    let mut inputs = plan.inputs.clone();
+    inputs.variables.retain(|_, value| value.is_some());
+    let project = Project::load(global, Some((&plan.target, &inputs)))?;
     if project.checked()?.resolved().tree.known_at("bundle.name").is_some_and(|name| name != plan.bundle) {
         return Err(refuse(format!("it is for the bundle `{}`", plan.bundle)));
     }

@@ -29,6 +29,14 @@ pub struct Options {
     pub watch: Option<String>,
 }
 
+impl Options {
+    /// The value that `--var` or the environment gives a variable.
+    pub fn variable(&self, name: &str) -> Option<&String> {
+        let flag = self.variables.iter().find(|(it, _)| it == name).map(|(_, value)| value);
+        flag.or_else(|| self.environment.get(&format!("BUNDLE_VAR_{name}")))
+    }
+}
+
 pub struct Context<'a> {
     pub files: &'a dyn Files,
     pub options: &'a Options,
@@ -133,6 +141,7 @@ impl<'a> Scope<'a> {
             tree,
             sync_root,
             local_paths,
+            repository: self.context.repository().cloned(),
             emptied: self.emptied.into_iter().collect(),
             has_own_root_path,
             is_incomplete: self.loaded.is_incomplete,

@@ -6,8 +6,8 @@ use super::Scope;
 use super::files::{Files, relative};
 use crate::syntax::Node;
 
-#[derive(Debug)]
-pub(super) struct Repository {
+#[derive(Clone, Debug)]
+pub struct Repository {
     pub root: PathBuf,
     branch: Option<String>,
     commit: Option<String>,
@@ -16,7 +16,7 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    pub fn enclosing(files: &dyn Files, start: &Path) -> Option<Repository> {
+    pub(super) fn enclosing(files: &dyn Files, start: &Path) -> Option<Repository> {
         let root = start.ancestors().find(|folder| files.kind(&folder.join(".git")).is_some())?;
         let line = |path: PathBuf| files.text(&path).map(|text| text.trim().to_string());
         // In a worktree or a submodule, `.git` is a file that names the real folder.

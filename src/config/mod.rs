@@ -75,6 +75,7 @@ pub struct Resolved {
     pub local_paths: foldhash::HashMap<Text, Vec<LocalPath>>,
     /// The maps that lost a key to a variable's `default: ""`, which whoever deploys is meant to override.
     pub emptied: foldhash::HashSet<Span>,
+    pub repository: Option<git::Repository>,
     /// Whether the target itself sets `workspace.root_path`.
     pub has_own_root_path: bool,
     /// Whether some configuration could not be read, so that a name which seems undefined may not be.

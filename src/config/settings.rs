@@ -6,6 +6,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Context;
+use super::paths::MISSING_FILE;
 use crate::syntax::{FileId, Span, rule};
 
 rule! {
@@ -26,6 +27,9 @@ pub enum Level {
 pub struct Settings {
     pub rules: BTreeMap<Spanned<String>, Level>,
     pub run: RunSettings,
+    pub spark: SparkSettings,
+    /// The file or folder that fills a table, a Databricks path or a storage URL.
+    pub samples: BTreeMap<String, String>,
     /// Database URLs for SQL sensors, by name.
     pub connections: BTreeMap<String, String>,
     /// The key of the local job or pipeline that stands in for an outside id.
@@ -45,12 +49,71 @@ pub struct RunSettings {
     pub keep_days: Option<u32>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SparkEngine {
+    Sail,
+    Spark,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SparkSettings {
+    engine: Option<SparkEngine>,
+    /// A Spark Connect server that is already running.
+    pub url: Option<String>,
+    pub master: Option<String>,
+    /// An installation of Apache Spark to use in place of ours.
+    pub home: Option<String>,
+    /// The catalog of a name with fewer than three parts.
+    pub catalog: Option<String>,
+}
+
+impl SparkSettings {
+    /// A server or a master is taken to be Apache Spark unless `engine` says otherwise.
+    pub fn engine(&self) -> SparkEngine {
+        self.engine.unwrap_or(if self.url.is_some() || self.master.is_some() {
+            SparkEngine::Spark
+        } else {
+            SparkEngine::Sail
+        })
+    }
+}
+
+impl Settings {
+    fn check_samples(&self, context: &Context, file: FileId, text: &str) {
+        for (name, path) in &self.samples {
+            let place = text.find(name.as_str()).map_or(0..0, |at| at..at + name.len());
+            let is_storage =
+                name.contains("://") || ["/Volumes/", "dbfs:/", "/dbfs/"].iter().any(|start| name.starts_with(start));
+            if !is_storage && name.split('.').count() != 3 {
+                let help = "name a table as `\"catalog.schema.table\"`, a path in `/Volumes` or `dbfs:`, or a URL";
+                context
+                    .add(BAD_SETTINGS.at(Span::new(file, place), format!("`{name}` cannot have a sample")).help(help));
+            } else if context.files.kind(&path_clean::clean(context.root.join(path))).is_none() {
+                context.add(
+                    MISSING_FILE
+                        .at(Span::new(file, place), format!("the sample `{path}` does not exist"))
+                        .error_if(false),
+                );
+            }
+        }
+    }
+}
+
 pub fn load(context: &Context) -> Settings {
     let Some((id, file)) = context.source(&context.root.join("bundle.toml")) else { return Settings::default() };
-    match toml::from_str(&file.text) {
-        Ok(settings) => Settings { file: Some(id), ..settings },
+    match toml::from_str::<Settings>(&file.text) {
+        Ok(settings) => {
+            settings.check_samples(context, id, &file.text);
+            Settings { file: Some(id), ..settings }
+        }
         Err(error) => {
-            context.add(BAD_SETTINGS.at(Span::new(id, error.span().unwrap_or(0..0)), error.message()));
+            let help = error
+                .message()
+                .starts_with("wanted string or table")
+                .then(|| "write one of the allowed words in quotes, such as `\"off\"`".into());
+            context.add(BAD_SETTINGS.at(Span::new(id, error.span().unwrap_or(0..0)), error.message()).maybe_help(help));
             Settings::default()
         }
     }

@@ -93,8 +93,8 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
     for entry in tree.get_mut("variables").map_or(&mut [][..], Node::entries_mut) {
         let (name, variable) = (entry.key.as_str(), &mut entry.value);
         let is_complex = variable.str_at("type") == Some("complex");
-        let flag = flags.iter().find(|(it, _)| it == name).map(|(_, value)| value);
-        let value = if let Some(text) = flag.or(scope.options.environment.get(&format!("BUNDLE_VAR_{name}"))) {
+
+        let value = if let Some(text) = scope.options.variable(name) {
             if is_complex {
                 let message = format!("`{name}` is complex, so `--var` and `BUNDLE_VAR_{name}` cannot set it");
                 scope.add(

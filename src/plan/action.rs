@@ -29,6 +29,25 @@ pub enum Action {
         arguments: Vec<Template>,
         environment: Environment,
     },
+    Sql {
+        path: String,
+        parameters: Parameters,
+        environment: Environment,
+    },
+    Dbt {
+        folder: String,
+        commands: Vec<Template>,
+        catalog: Option<String>,
+        schema: String,
+        environment: Environment,
+    },
+    Pipeline(Pipeline),
+    /// With `main_class` it runs a JAR task's class; without, `arguments` are all of those for `spark-submit`.
+    SparkSubmit {
+        main_class: Option<String>,
+        arguments: Vec<Template>,
+        environment: Environment,
+    },
     Command {
         command: Vec<Template>,
         env: Parameters,
@@ -71,6 +90,13 @@ pub struct Environment {
     /// Wheel files, or wildcards for them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wheels: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub jars: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub maven: Vec<String>,
+    /// Folders that Python imports from, besides that of the task's own file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub import_roots: Vec<String>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub variables: Parameters,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
@@ -93,6 +119,19 @@ pub struct ChildRun {
     pub failed_states: Vec<String>,
 }
 
+/// One update of a pipeline. Its `configuration` is in the environment's `spark_conf`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pipeline {
+    pub key: String,
+    pub files: Vec<String>,
+    pub catalog: Option<String>,
+    pub schema: Option<String>,
+    pub full_refresh: bool,
+    /// The tables to refresh; all, if there are none.
+    pub selection: Vec<String>,
+    pub environment: Environment,
+}
+
 /// Times are in seconds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sensor {
@@ -110,8 +149,10 @@ pub struct Sensor {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Probe {
+    /// A relative `path` starts from `folder`.
     File {
         path: Template,
+        folder: String,
         recursive: bool,
     },
     /// `parameters` is a JSON object.
@@ -136,6 +177,7 @@ pub enum Probe {
     },
     FolderPartition {
         path: Template,
+        folder: String,
         values: Parameters,
     },
     TablePartition {
@@ -172,8 +214,11 @@ impl Action {
     /// The parameters and arguments, but not those of the task inside a for-each.
     pub fn arguments(&mut self) -> Vec<Slot<'_>> {
         match self {
-            Action::Notebook { parameters, .. } => named(parameters),
-            Action::Script { arguments, .. } | Action::Wheel { arguments, .. } => listed(arguments),
+            Action::Notebook { parameters, .. } | Action::Sql { parameters, .. } => named(parameters),
+            Action::Script { arguments, .. }
+            | Action::Wheel { arguments, .. }
+            | Action::SparkSubmit { arguments, .. }
+            | Action::Dbt { commands: arguments, .. } => listed(arguments),
             Action::Command { command, env } => joined([listed(command), named(env)]),
             Action::Condition { left, right, .. } => vec![("left", left), ("right", right)],
             Action::ForEach { inputs, .. } => vec![("inputs", inputs)],
@@ -189,11 +234,11 @@ impl Action {
                 Probe::File { path, .. } => vec![("path", path)],
                 Probe::Python { parameters, .. } => vec![("parameters", parameters)],
                 Probe::Sql { parameters, .. } => named(parameters),
-                Probe::FolderPartition { path, values } => joined([vec![("path", path)], named(values)]),
+                Probe::FolderPartition { path, values, .. } => joined([vec![("path", path)], named(values)]),
                 Probe::TablePartition { table, values } => joined([vec![("table", table)], named(values)]),
                 Probe::ExternalTask { .. } | Probe::Time { .. } => Vec::new(),
             },
-            Action::Unsupported { .. } | Action::Skip => Vec::new(),
+            Action::Pipeline(_) | Action::Unsupported { .. } | Action::Skip => Vec::new(),
         }
     }
 
@@ -201,7 +246,11 @@ impl Action {
         match self {
             Action::Notebook { environment, .. }
             | Action::Script { environment, .. }
-            | Action::Wheel { environment, .. } => Some(environment),
+            | Action::Wheel { environment, .. }
+            | Action::Sql { environment, .. }
+            | Action::Dbt { environment, .. }
+            | Action::SparkSubmit { environment, .. }
+            | Action::Pipeline(Pipeline { environment, .. }) => Some(environment),
             Action::Sensor(Sensor { probe: Probe::Python { environment, .. }, .. }) => Some(environment),
             _ => None,
         }

@@ -5,14 +5,16 @@ use jiff::tz::TimeZone;
 use serde_json::Value as Json;
 
 use super::planner::Planner;
-use super::{Action, ChildRun, Parameters, PlanError, Probe, Sensor, Template};
+use super::{Action, ChildRun, IN_REPOSITORY, Parameters, PlanError, Probe, Sensor, Template};
+use crate::config::paths::is_relative;
 use crate::language::reference::as_text;
 use crate::language::time_zone;
 use crate::model::{Task, linked_resource};
 use crate::syntax::Node;
 
 const A_WEEK: f64 = 604_800.0;
-const LEGACY_OVERRIDES: [&str; 7] = [
+const LEGACY_OVERRIDES: [&str; 8] = [
+    "pipeline_params",
     "notebook_params",
     "python_params",
     "python_named_params",
@@ -63,6 +65,37 @@ impl Planner<'_> {
                 arguments: self.wheel_arguments(body)?,
                 environment: self.environment(task)?,
             },
+            "sql_task" if body.has("file") => Action::Sql {
+                path: self.local(body, "file.path")?,
+                parameters: self.pushed_down(self.named(body, "parameters", "sql_params")?),
+                environment: Default::default(),
+            },
+            "sql_task" => {
+                return Err(Refusal::Unsupported(
+                    "a saved query, alert or dashboard lives in the workspace; put the SQL in a `file`".into(),
+                ));
+            }
+            "dbt_task" => Action::Dbt {
+                folder: if body.has("project_directory") {
+                    self.local(body, "project_directory")?
+                } else {
+                    self.repository_root().unwrap_or(".".into())
+                },
+                commands: self.listed(body, "commands", "dbt_commands")?,
+                catalog: read.text_at(body, "catalog")?,
+                schema: read.text_at(body, "schema")?.unwrap_or("default".into()),
+                environment: self.environment(task)?,
+            },
+            "pipeline_task" => Action::Pipeline(self.pipeline(body)?),
+            kind @ ("spark_jar_task" | "spark_submit_task") => Action::SparkSubmit {
+                main_class: read.text_at(body, "main_class_name")?,
+                arguments: self.listed(
+                    body,
+                    "parameters",
+                    if kind == "spark_jar_task" { "jar_params" } else { "spark_submit_params" },
+                )?,
+                environment: self.environment(task)?,
+            },
             "command_task" => {
                 Action::Command { command: self.listed(body, "command", "")?, env: self.named(body, "env", "")? }
             }
@@ -95,8 +128,29 @@ impl Planner<'_> {
         let text = self.read.required(body, field)?;
         let path =
             body.at(field).and_then(|node| self.bundle.resolved().local_path(node)).map(|path| self.relative(path));
-        let place = if self.job.node.has("git_source") { "the job's `git_source`" } else { "the workspace" };
-        path.ok_or_else(|| Refusal::Unsupported(format!("`{text}` is in {place}, not among this bundle's files")))
+        let is_in_git = self.job.node.has("git_source") && is_relative(&text);
+        match path {
+            None if is_in_git && self.plan.repository.is_some() => Ok(format!("{IN_REPOSITORY}{text}")),
+            None if is_in_git => Err(Refusal::Unsupported(format!(
+                "`{text}` is not in the working tree, which stands in for the job's `git_source`"
+            ))),
+            path => path.ok_or_else(|| {
+                Refusal::Unsupported(format!("`{text}` is in the workspace, not among this bundle's files"))
+            }),
+        }
+    }
+
+    /// The top of the job's `git_source`, if it has one.
+    pub(super) fn repository_root(&self) -> Option<String> {
+        let own = || {
+            self.bundle
+                .resolved()
+                .repository
+                .as_ref()
+                .filter(|_| self.job.node.has("git_source"))
+                .map(|it| self.relative(&it.root))
+        };
+        self.plan.repository.as_ref().map(|_| format!("{IN_REPOSITORY}.")).or_else(own)
     }
 
     /// A map of parameters, with the run's legacy override merged over it.
@@ -208,9 +262,11 @@ impl Planner<'_> {
         let probe = &read.group(sensor, kind.unwrap_or_default())?;
         let template = |field: &str| self.template(probe.get(field).unwrap_or(probe));
         Ok(match kind {
-            Some("file") => {
-                Probe::File { path: self.watched_path(probe)?, recursive: read.flag(probe, "recursive")? == Some(true) }
-            }
+            Some("file") => Probe::File {
+                path: template("path")?,
+                folder: self.home_of(probe),
+                recursive: read.flag(probe, "recursive")? == Some(true),
+            },
             Some("python") => Probe::Python {
                 path: self.local(probe, "python_file")?,
                 function: read.required(probe, "function")?,
@@ -232,30 +288,20 @@ impl Planner<'_> {
             Some("partition") if probe.has("table") => {
                 Probe::TablePartition { table: template("table")?, values: self.named(probe, "values", "")? }
             }
-            Some("partition") => {
-                Probe::FolderPartition { path: self.watched_path(probe)?, values: self.named(probe, "values", "")? }
-            }
+            Some("partition") => Probe::FolderPartition {
+                path: template("path")?,
+                folder: self.home_of(probe),
+                values: self.named(probe, "values", "")?,
+            },
             Some(_) => Probe::Time { until: self.awaited_time(probe)? },
             None => return Err(PlanError("the sensor has no probe".into()).into()),
         })
     }
 
-    /// Like every other path, a relative one starts from its YAML file.
-    fn watched_path(&self, probe: &Node) -> Result<Template, PlanError> {
-        let node = probe.get("path").unwrap_or(probe);
-        let (template, text) = (self.template(node)?, self.read.text(node)?);
-        let home = self
-            .bundle
-            .compilation()
-            .sources
-            .get(node.home_file())
-            .and_then(|file| file.path.parent())
-            .map(|it| self.relative(it));
-        let is_relative = crate::config::paths::is_relative(&text) && !text.starts_with("{{");
-        Ok(match home.filter(|home| is_relative && home != ".") {
-            Some(home) => template.prefixed(&format!("{home}/")),
-            None => template,
-        })
+    /// The folder of the YAML file that holds a probe's path.
+    fn home_of(&self, probe: &Node) -> String {
+        let file = self.bundle.compilation().sources.get(probe.get("path").unwrap_or(probe).home_file());
+        file.and_then(|file| file.path.parent()).map_or(".".into(), |folder| self.relative(folder))
     }
 
     /// `at` is on the logical date, as `ds` has it.

@@ -46,7 +46,8 @@ impl Planner<'_> {
     }
 
     pub(super) fn environment(&self, task: &Task) -> Result<Environment, PlanError> {
-        let mut environment = Environment::default();
+        let mut environment =
+            Environment { import_roots: self.repository_root().into_iter().collect(), ..Environment::default() };
         // On Databricks a library stays on the shared cluster, where the tasks after its own find it.
         let cluster_key = task.node.str_at("job_cluster_key");
         let shares_cluster = |other: &&Task| {
@@ -66,6 +67,9 @@ impl Planner<'_> {
             serverless.map(|it| self.read.group(it, "spec.dependencies")).transpose()?.unwrap_or_default().items()
         {
             self.add_dependency(&mut environment, line)?;
+        }
+        for jar in serverless.map(|it| self.read.texts(it, "spec.java_dependencies")).transpose()?.unwrap_or_default() {
+            environment.jars.push(self.own_file(&jar));
         }
         if let Some(package) = task.node.known_at("python_wheel_task.package_name").map(normalise) {
             let is_supplied = environment
@@ -98,19 +102,29 @@ impl Planner<'_> {
                 self.read.group(cluster, field)?.entries().iter().map(setting).collect()
             };
             (environment.variables, environment.spark_conf) = (settings("spark_env_vars")?, settings("spark_conf")?);
+            // Both engines are strict about casts and overflow by default, which Databricks is from runtime 17.
+            if cluster
+                .known_at("spark_version")
+                .and_then(|it| it.split('.').next()?.parse::<u8>().ok())
+                .is_some_and(|major| major < 17)
+            {
+                environment.spark_conf.entry("spark.sql.ansi.enabled".into()).or_insert("false".into());
+            }
         }
         Ok(environment)
     }
 
-    /// JARs and Maven packages mean nothing to a local Python task, which fails by itself if it needs them.
+    /// JARs and Maven packages reach only a JAR task.
     fn add_library(&self, environment: &mut Environment, library: &Node) -> Result<(), PlanError> {
         environment.requirements.extend(self.read.text_at(library, "pypi.package")?);
         environment
             .requirements
             .extend(self.read.text_at(library, "pypi.repo")?.map(|index| format!("--extra-index-url={index}")));
-        if let Some(file) = library.get("requirements") {
+        environment.maven.extend(self.read.text_at(library, "maven.coordinates")?);
+        for (field, files) in [("requirements", &mut environment.requirement_files), ("jar", &mut environment.jars)] {
+            let Some(file) = library.get(field) else { continue };
             let local = self.bundle.resolved().local_path(file).map(|path| self.relative(path));
-            environment.requirement_files.push(local.map_or_else(|| self.read.text(file), Ok)?);
+            files.push(local.map_or_else(|| self.read.text(file), Ok)?);
         }
         library.get("whl").map_or(Ok(()), |wheel| self.add_wheel(environment, wheel, ""))
     }

@@ -72,7 +72,7 @@ fn mask_task(task: &mut Task, mask: &impl Fn(&mut String)) {
 impl super::Inputs {
     /// Changes every piece of text that the user gave.
     pub fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
-        self.parameters.values_mut().chain(self.variables.values_mut()).for_each(edit);
+        self.parameters.values_mut().chain(self.variables.values_mut().flatten()).for_each(edit);
         let given = self.task_values.values_mut().flat_map(|values| values.values_mut());
         given.chain(self.overrides.values_mut()).for_each(|value| edit_strings(value, edit));
     }

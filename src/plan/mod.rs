@@ -5,6 +5,8 @@ mod action;
 mod actions;
 mod environment;
 mod file;
+mod foresight;
+mod pipeline;
 mod planner;
 mod select;
 mod stand_ins;
@@ -17,7 +19,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-pub use action::{Action, ChildRun, Environment, Parameters, Probe, Sensor};
+pub use action::{Action, ChildRun, Environment, Parameters, Pipeline, Probe, Sensor};
 pub use planner::{PlanError, plan};
 pub use stand_ins::USER_NAME;
 pub use template::Template;
@@ -26,6 +28,8 @@ use crate::model::RunIf;
 use crate::model::graph::TaskGraph;
 
 pub const VERSION: u32 = 1;
+/// The start of a path that is in the plan's `repository` and not under the bundle root.
+pub const IN_REPOSITORY: &str = "git_source:";
 
 /// Task values, by task and then by key.
 pub type Values = BTreeMap<String, BTreeMap<String, Json>>;
@@ -41,8 +45,8 @@ pub struct Inputs {
     pub only: Vec<String>,
     pub skip: Vec<String>,
     pub task_values: Values,
-    /// The `--var` flags, less those whose name says that they are secret.
-    pub variables: IndexMap<String, String>,
+    /// The variables that `--var` or the environment set. One whose name says that it is secret is kept with no value.
+    pub variables: IndexMap<String, Option<String>>,
     /// Whether a parent run gave the parameters. It pushes down all of its own, so an undeclared one is no slip.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_from_parent: bool,
@@ -55,6 +59,11 @@ pub struct Plan {
     pub masked: bool,
     pub bundle: String,
     pub target: String,
+    /// The folder that holds the bundle's files, relative to its root.
+    pub sync_root: String,
+    /// The job's `git_source`, unless that is the bundle's own repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<Repository>,
     pub job: JobSettings,
     pub inputs: Inputs,
     pub parameters: Vec<Parameter>,
@@ -80,6 +89,13 @@ pub struct JobSettings {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file_arrival_url: Option<String>,
     pub limits: Limits,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Repository {
+    pub url: String,
+    /// A branch, a tag or a commit.
+    pub reference: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -116,6 +132,9 @@ pub struct Task {
     /// What the task would run on in a workspace.
     pub compute: String,
     pub action: Action,
+    /// Something in the task's code that will fail locally, if it is reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<String>,
     /// The task's type and its settings as Databricks would hold them, for display.
     pub definition: BTreeMap<String, Json>,
 }

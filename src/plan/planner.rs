@@ -3,7 +3,10 @@
 use std::cell::OnceCell;
 
 use super::stand_ins::{Reader, local_id};
-use super::{Action, Inputs, JobSettings, Limits, Parameter, Plan, Retry, Schedule, Task, Template, VERSION, select};
+use super::{
+    Action, Inputs, JobSettings, Limits, Parameter, Plan, Repository, Retry, Schedule, Task, Template, VERSION,
+    pipeline, select,
+};
 use crate::compile::Checked;
 use crate::config::files::{Files, relative};
 use crate::config::project::{self, Project};
@@ -40,11 +43,12 @@ pub(super) struct Planner<'a> {
 pub fn plan(files: &dyn Files, bundle: Checked, key: &str, inputs: Inputs) -> Result<Plan, PlanError> {
     let tree = &bundle.resolved().tree;
     let key = key.strip_prefix("resources.").unwrap_or(key);
-    let key = key.strip_prefix("jobs.").unwrap_or(key);
-    let jobs = tree.entries_at("resources.jobs");
-    let entry = tree.at("resources.jobs").and_then(|jobs| jobs.entry(key)).ok_or_else(|| {
-        let help = choices(key, jobs.iter().map(|job| job.key.as_str())).unwrap_or("it has no jobs".into());
-        PlanError(format!("target `{}` has no job `{key}`; {help}", bundle.resolved().target))
+    let key = key.strip_prefix("jobs.").or(key.strip_prefix("pipelines.")).unwrap_or(key);
+    let pipeline = tree.at("resources.pipelines").and_then(|all| all.entry(key)).map(pipeline::as_job);
+    let jobs = tree.entries_at("resources.jobs").iter().chain(tree.entries_at("resources.pipelines"));
+    let entry = tree.at("resources.jobs").and_then(|jobs| jobs.entry(key)).or(pipeline.as_ref()).ok_or_else(|| {
+        let help = choices(key, jobs.map(|job| job.key.as_str())).unwrap_or("it has no jobs".into());
+        PlanError(format!("target `{}` has no job or pipeline `{key}`; {help}", bundle.resolved().target))
     })?;
     let (job, read) = (Job::new(entry), Reader { tree });
     let variables = tree.entries_at("variables").iter().filter(|variable| is_sensitive_name(&variable.key));
@@ -57,6 +61,8 @@ pub fn plan(files: &dyn Files, bundle: Checked, key: &str, inputs: Inputs) -> Re
         plan_version: VERSION,
         bundle: read.required(tree, "bundle.name")?,
         target: bundle.resolved().target.clone(),
+        sync_root: relative(&bundle.resolved().sync_root, &bundle.compilation().root),
+        repository: other_repository(bundle, read, job.node)?,
         job: JobSettings {
             key: key.into(),
             id: local_id(&format!("jobs.{key}")),
@@ -71,6 +77,14 @@ pub fn plan(files: &dyn Files, bundle: Checked, key: &str, inputs: Inputs) -> Re
         ..Plan::default()
     };
     Planner { bundle, files, read, job: &job, plan, projects: OnceCell::new() }.finish()
+}
+
+fn other_repository(bundle: Checked, read: Reader, job: &Node) -> Result<Option<Repository>, PlanError> {
+    let is_own = |url: &String| bundle.resolved().repository.as_ref().is_some_and(|it| it.has_remote(url));
+    let Some(url) = read.text_at(job, "git_source.git_url")?.filter(|url| !is_own(url)) else { return Ok(None) };
+    let field = |name: &str| read.text_at(job, &format!("git_source.git_{name}"));
+    let reference = field("commit")?.or(field("tag")?).or(field("branch")?).unwrap_or("HEAD".into());
+    Ok(Some(Repository { url, reference }))
 }
 
 fn limits(read: Reader, owner: &Node) -> Result<Limits, PlanError> {
@@ -130,7 +144,9 @@ impl Planner<'_> {
             };
             parameters.push(Parameter { name, is_declared: true, default: self.read.text(default).ok(), value });
         }
-        if let (Some(legacy), false) = (inputs.overrides.keys().next(), parameters.is_empty()) {
+        if let (Some(legacy), false) =
+            (inputs.overrides.keys().find(|name| *name != "pipeline_params"), parameters.is_empty())
+        {
             let flag = legacy.replace('_', "-");
             return Err(PlanError(format!(
                 "job `{}` declares parameters, so it takes `--params` and not `--{flag}`",
@@ -188,6 +204,7 @@ impl Planner<'_> {
             },
             limits: limits(read, node)?,
             compute: self.compute(task),
+            caveat: self.caveat(&action),
             action,
             definition: definition.into_iter().collect::<Result<_, PlanError>>()?,
         })
@@ -214,9 +231,7 @@ impl Planner<'_> {
     /// Points `${workspace.file_path}` at the bundle's own files.
     pub(super) fn localise(&self, template: Template) -> Template {
         match self.read.text_at(self.read.tree, "workspace.file_path") {
-            Ok(Some(remote)) if remote.len() > 1 => {
-                template.with_local_folder(&remote, &self.relative(&self.bundle.resolved().sync_root))
-            }
+            Ok(Some(remote)) if remote.len() > 1 => template.with_local_folder(&remote, &self.plan.sync_root),
             _ => template,
         }
     }

@@ -1,9 +1,11 @@
 //! What tasks run on: processes, their environment and logs, Python, and local storage. Nothing here knows of runs.
 
+mod checkout;
 mod log;
 pub mod python;
 mod secrets;
 mod session;
+pub mod spark;
 mod stopper;
 mod storage;
 mod variables;
@@ -50,6 +52,8 @@ pub struct Runtime {
     echo: Option<Echo>,
     watchdog: Arc<Watchdog>,
     python: python::Interpreters,
+    spark: spark::Spark,
+    checkouts: Mutex<foldhash::HashMap<crate::plan::Repository, PathBuf>>,
 }
 
 impl Runtime {
@@ -59,7 +63,7 @@ impl Runtime {
         id: &str,
         tasks_lock: File,
     ) -> Result<Runtime> {
-        let storage = Storage::open(&data).with_context(|| format!("cannot write to `{}`", data.display()))?;
+        let storage = Storage::open(&data, &root, &settings.samples)?;
         let mut variables = variables::for_tasks(&environment, &settings.run.pass_env, &storage.empty_folder());
         variables.insert(watchdog::ENGINE_MARK.into(), id.into());
         let watchdog =
@@ -75,6 +79,8 @@ impl Runtime {
             echo,
             watchdog,
             python: Default::default(),
+            spark: Default::default(),
+            checkouts: Default::default(),
         })
     }
 
@@ -85,6 +91,7 @@ impl Runtime {
     /// Ends every process that is still there, and waits for that.
     pub fn shut_down(&self) {
         self.watchdog.finish();
+        self.spark.remove_scratch();
     }
 }
 

@@ -86,6 +86,7 @@ pub(super) fn ending(status: ExitStatus) -> String {
     match (status.code(), status.signal()) {
         (Some(code), _) => format!("exited with code {code}"),
         (_, Some(9)) => "was killed by signal 9, as happens when memory runs out".into(),
+        (_, Some(14)) => "ran out of time".into(),
         (_, signal) => format!("was killed by signal {}", signal.unwrap_or(0)),
     }
 }

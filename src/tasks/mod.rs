@@ -4,13 +4,17 @@ mod condition;
 mod probes;
 mod python;
 mod report;
+mod spark_submit;
+
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail};
 
 pub use condition::condition;
 pub use report::{Fault, Report, Status};
 
-use crate::plan::{Action, Parameters, Plan, Template, Values};
+use crate::language::notebook;
+use crate::plan::{Action, IN_REPOSITORY, Parameters, Plan, Template, Values};
 use crate::runtime::Session;
 use crate::runtime::python::InstallError;
 use crate::store::{Attempt, Run};
@@ -23,11 +27,28 @@ pub struct Context<'a> {
     pub values: &'a Values,
 }
 
+impl Context<'_> {
+    /// The place on this machine of a path in the plan.
+    fn locate(&self, session: &Session, path: &str) -> Result<PathBuf> {
+        let Some((rest, repository)) = path.strip_prefix(IN_REPOSITORY).zip(self.plan.repository.as_ref()) else {
+            return Ok(path_clean::clean(session.runtime.root.join(path)));
+        };
+        // A notebook in a repository is named without its extension.
+        let found = notebook::run_target(&session.checkout(repository)?.join("any"), rest, |path| path.exists());
+        found
+            .and_then(Result::ok)
+            .with_context(|| format!("`{rest}` is not in `{}` of the job's `git_source`", repository.reference))
+    }
+}
+
 /// Does the work of one attempt, or one check of a sensor, and returns when every process of it has ended.
 pub fn execute(session: Session, action: &Action, context: &Context) -> Report {
     let outcome = match action {
         Action::Command { command, env } => run_command(&session, command, env),
         Action::Sensor(sensor) => probes::check(&session, &sensor.probe, context),
+        Action::SparkSubmit { main_class, arguments, environment } => {
+            spark_submit::run(&session, main_class.as_deref(), arguments, environment)
+        }
         other => python::run(&session, other, context),
     };
     let mut report = outcome.unwrap_or_else(|error| {

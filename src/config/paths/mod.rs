@@ -96,6 +96,11 @@ impl Translator<'_> {
         });
         if git_url.is_none() {
             job.each_mut("environments.*.spec.dependencies.*", &mut |it| self.dependency(it));
+            for cluster in ["job_clusters.*.new_cluster", "tasks.*.new_cluster"] {
+                job.each(&format!("{cluster}.init_scripts.*.workspace.destination"), &mut |it| {
+                    self.written_as_remote(it, Role::File)
+                });
+            }
         }
     }
 

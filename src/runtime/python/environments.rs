@@ -42,13 +42,40 @@ pub(super) struct Base {
     packages: Vec<String>,
 }
 
-pub(super) fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+pub fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     let digest =
         parts.into_iter().fold(Sha256::new(), |digest, part| digest.chain_update(part).chain_update([0])).finalize();
     digest.iter().take(10).map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Libraries {
+    pub fn named<'a>(requirements: impl IntoIterator<Item = &'a str>) -> Libraries {
+        Libraries { arguments: requirements.into_iter().map(String::from).collect(), inputs: Vec::new() }
+    }
+
+    /// The arguments of a `%pip install` that ran in `folder`. A local project is installed from its source.
+    pub fn from_pip(arguments: &[String], folder: &Path) -> Libraries {
+        let mut libraries = Libraries::default();
+        for argument in arguments.iter().filter(|it| !matches!(it.as_str(), "-e" | "--editable")) {
+            let is_path = argument.contains(['.', '/']) && !argument.contains("://");
+            let paths = glob::expand(&Disk, if argument.starts_with('/') { "/".as_ref() } else { folder }, argument)
+                .filter(|it| is_path && !it.is_empty());
+            libraries.arguments.extend(paths.is_none().then(|| argument.clone()));
+            for path in paths.into_iter().flatten() {
+                libraries
+                    .arguments
+                    .extend(path.is_dir().then(|| "--editable".into()).into_iter().chain([path.display().to_string()]));
+                libraries.inputs.extend(PROJECT_FILES.map(|name| path.join(name)).into_iter().chain([path]));
+            }
+        }
+        libraries
+    }
+
+    pub fn extend(&mut self, other: Libraries) {
+        self.arguments.extend(other.arguments);
+        self.inputs.extend(other.inputs);
+    }
+
     pub fn of(environment: &Environment, session: &Session) -> Result<Libraries> {
         let runtime = &session.runtime;
         let local =
@@ -96,17 +123,27 @@ impl Session {
         if libraries.arguments.is_empty() {
             return Ok(self.runtime.base_python());
         }
-        self.environment(libraries).map(|folder| folder.join("bin/python")).context(InstallError)
+        self.environment(libraries).map(|folder| folder.join("bin/python"))
     }
 
-    fn environment(&self, libraries: &Libraries) -> Result<PathBuf> {
+    fn environment_name(&self, libraries: &Libraries) -> Result<String> {
         let base = self.base()?;
         let contents = libraries.inputs.iter().map(|file| std::fs::read(file).unwrap_or_default());
         let named = [&base.executable, &base.version]
             .into_iter()
             .chain(&libraries.arguments)
             .map(|text| text.clone().into_bytes());
-        self.build_once(&format!("env-{}", fingerprint(named.chain(contents))), |folder| {
+        Ok(format!("env-{}", fingerprint(named.chain(contents))))
+    }
+
+    pub(in crate::runtime) fn built_environment(&self, libraries: &Libraries) -> Option<PathBuf> {
+        Some(self.runtime.cache().ok()?.join(self.environment_name(libraries).ok()?))
+            .filter(|folder| folder.with_extension("complete").exists())
+    }
+
+    pub fn environment(&self, libraries: &Libraries) -> Result<PathBuf> {
+        let base = self.base()?;
+        self.build_once(&self.environment_name(libraries)?, |folder| {
             self.say(&format!("Installing {} (first use only)", libraries.arguments.join(" ")));
             let uv = self.uv(&base)?;
             self.run(
@@ -122,17 +159,24 @@ impl Session {
                 .map(|path| format!("import site; site.addsitedir({})\n", serde_json::Value::from(path.as_str())));
             Ok(std::fs::write(site_packages(folder)?.join("~base.pth"), lines.collect::<String>())?)
         })
+        .context(InstallError)
     }
 
     /// Builds a folder in the cache, unless some process has. One that was left half built is built again.
-    fn build_once(&self, name: &str, build: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    pub(in crate::runtime) fn build_once(
+        &self,
+        name: &str,
+        build: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
         let folder = self.runtime.cache()?.join(name);
         let turn = File::create(folder.with_extension("lock"))?;
         self.wait_until(|| turn.try_lock().ok())?;
-        if !folder.join("complete").exists() {
+        let complete = folder.with_extension("complete");
+        if !complete.exists() || !folder.exists() {
+            std::fs::remove_file(&complete).ok();
             std::fs::remove_dir_all(&folder).ok();
             build(&folder)?;
-            File::create(folder.join("complete"))?;
+            File::create(complete)?;
         }
         Ok(folder)
     }
@@ -187,7 +231,7 @@ impl Session {
     }
 }
 
-pub(in crate::runtime) fn site_packages(environment: &Path) -> Result<PathBuf> {
+pub fn site_packages(environment: &Path) -> Result<PathBuf> {
     glob::expand(&Disk, environment, "lib/python*/site-packages")
         .and_then(|found| found.into_iter().next())
         .context("the environment has no `site-packages`")

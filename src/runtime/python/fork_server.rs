@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus};
 use std::sync::Mutex;
 
@@ -16,7 +16,6 @@ use anyhow::{Context, Result, bail};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use serde_json::{Value as Json, json};
 
-use super::package;
 use crate::runtime::session::ending;
 use crate::runtime::stopper::Group;
 use crate::runtime::watchdog::ATTEMPT_MARK;
@@ -36,15 +35,17 @@ pub struct Channel<'a> {
 }
 
 impl ForkServer {
-    pub fn start(session: &Session, python: &Path) -> Result<ForkServer> {
+    /// With `spark_packages`, it imports PySpark before its first fork.
+    pub fn start(session: &Session, python: &Path, spark_packages: Option<PathBuf>) -> Result<ForkServer> {
         let (socket, theirs) = UnixStream::pair()?;
-        let launcher = package::unpack(&session.runtime.cache()?)?.join("launch.py");
+        let launcher = session.runtime.python_package()?.join("launch.py");
         let mut command = session
             .command(python)
             .context("Python tasks need Python 3.9 or later; `run.python` in `bundle.toml` names one")?;
         // It outlives this attempt, and ends with the engine.
         let process = command
             .arg(launcher)
+            .args(spark_packages)
             .env_remove(ATTEMPT_MARK)
             .stdin(OwnedFd::from(theirs))
             .spawn()

@@ -10,7 +10,8 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result};
 use foldhash::HashMap;
 
-pub use environments::{InstallError, Libraries};
+pub(super) use environments::fingerprint;
+pub use environments::{InstallError, Libraries, site_packages};
 pub use fork_server::Channel;
 
 use super::{Runtime, Session, lock};
@@ -21,7 +22,7 @@ type Slot = Arc<Mutex<Option<Arc<ForkServer>>>>;
 
 #[derive(Default)]
 pub(super) struct Interpreters {
-    servers: Mutex<HashMap<Libraries, Slot>>,
+    servers: Mutex<HashMap<(Libraries, Option<PathBuf>), Slot>>,
     base: Mutex<Option<Arc<environments::Base>>>,
 }
 
@@ -42,6 +43,10 @@ impl Runtime {
         Ok(folder)
     }
 
+    pub(super) fn python_package(&self) -> Result<PathBuf> {
+        package::unpack(&self.cache()?)
+    }
+
     /// The interpreter that `bundle.toml` names, else the active virtual environment's, the bundle's `.venv` or `python3`.
     fn base_python(&self) -> PathBuf {
         let environments =
@@ -53,13 +58,14 @@ impl Runtime {
 
 impl Session {
     /// A new Python process that has these libraries and waits for its request.
-    pub fn python(&self, libraries: &Libraries) -> Result<Channel<'_>> {
-        let slot = lock(&self.runtime.python.servers).entry(libraries.clone()).or_default().clone();
+    pub fn python(&self, libraries: &Libraries, may_use_spark: bool) -> Result<Channel<'_>> {
+        let spark = may_use_spark.then(|| self.installed_spark_packages()).flatten();
+        let slot = lock(&self.runtime.python.servers).entry((libraries.clone(), spark.clone())).or_default().clone();
         let server = {
             let mut slot = self.wait_for(&slot)?;
             match slot.as_ref().filter(|server| server.is_alive()) {
                 Some(server) => server.clone(),
-                None => slot.insert(ForkServer::start(self, &self.interpreter(libraries)?)?.into()).clone(),
+                None => slot.insert(ForkServer::start(self, &self.interpreter(libraries)?, spark)?.into()).clone(),
             }
         };
         server.fork(self)

@@ -4,18 +4,20 @@ mod database;
 mod local_files;
 mod object_files;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use jiff::Timestamp;
 use serde_json::json;
 
+use super::python::Request;
 use super::{Context, Fault, Report, Status, python};
-use crate::plan::{Parameters, Probe};
+use crate::config::paths::is_relative;
+use crate::plan::{Parameters, Probe, Template};
 use crate::runtime::Session;
 
 pub(super) fn check(session: &Session, probe: &Probe, context: &Context) -> Result<Report> {
     match probe {
-        Probe::File { path, recursive } => files(session, &path.to_string(), *recursive),
-        Probe::FolderPartition { path, values } => partition(session, &path.to_string(), values),
+        Probe::File { path, folder, recursive } => files(session, &from_folder(folder, path)?, *recursive),
+        Probe::FolderPartition { path, folder, values } => partition(session, &from_folder(folder, path)?, values),
         Probe::Sql { query, parameters, connection: Some(name), fail_on_empty } => {
             let Some(url) = session.runtime.settings.connections.get(name) else {
                 return Ok(Report::failed(
@@ -33,30 +35,65 @@ pub(super) fn check(session: &Session, probe: &Probe, context: &Context) -> Resu
             query_result(first_cell.with_context(|| format!("the query on `{name}` failed"))?, *fail_on_empty)
         }
         Probe::Python { path, function, parameters, environment } => {
-            let mut request = python::in_file(session, "probe", path);
-            request["function"] = json!(function);
-            request["parameters"] = json!(parameters.to_string());
-            request["job_parameters"] =
-                context.plan.parameters.iter().map(|it| (it.name.clone(), json!(it.value.to_string()))).collect();
-            request["logical_time"] =
-                json!(context.run.inputs.logical_time.strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00").to_string());
-            let (report, said) = python::converse(session, request, environment, context)?;
-            Ok(if said["is_ready"] == false {
-                Report::not_yet(format!("waiting for `{function}` to return true"))
-            } else {
-                report
-            })
+            let request =
+                Request::new(session, context, "probe", environment)?.file(&context.locate(session, path)?)?;
+            let time = context.run.inputs.logical_time.strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00").to_string();
+            let request = request.with("function", json!(function)).with("parameters", json!(parameters.to_string()));
+            let (report, said) = python::converse(session, request.with("logical_time", json!(time)), context)?;
+            match said["is_ready"].as_bool() {
+                Some(false) => Ok(Report::not_yet(format!("waiting for `{function}` to return true"))),
+                None if report.status == Status::Succeeded => bail!("`{function}` exited instead of returning"),
+                _ => Ok(report),
+            }
         }
         Probe::Time { until } if *until <= Timestamp::now() => Ok(Report::succeeded(String::new())),
         Probe::Time { until } => {
             let status = Status::NotYet { until: Some(until.as_millisecond() + 1) };
             Ok(Report { status, ..Report::not_yet(format!("waiting until {until:.0}")) })
         }
-        Probe::Sql { .. } | Probe::TablePartition { .. } => {
-            Ok(Report::failed(Fault::Configuration, "Spark tables are not available in local runs".into()))
+        Probe::Sql { query, parameters, fail_on_empty, .. } => {
+            on_spark(session, context, "query_probe", ("query", query), parameters, |cell| {
+                query_result(cell, *fail_on_empty)
+            })
+        }
+        Probe::TablePartition { table, values } => {
+            on_spark(session, context, "partition_probe", ("table", &table.to_string()), values, |cell| {
+                let waiting =
+                    || Report::not_yet(format!("waiting for rows of `{table}` with {}", folders(values).join(" and ")));
+                Ok(if cell == Some(true) { Report::succeeded(String::new()) } else { waiting() })
+            })
         }
         Probe::ExternalTask { .. } => bail!("the engine checks `external_task` itself"),
     }
+}
+
+fn on_spark(
+    session: &Session,
+    context: &Context,
+    kind: &str,
+    (field, text): (&str, &str),
+    values: &Parameters,
+    judge: impl Fn(Option<bool>) -> Result<Report>,
+) -> Result<Report> {
+    let request = Request::new(session, context, kind, &Default::default())?.with_spark();
+    let (report, said) =
+        python::converse(session, request.with(field, json!(text)).with("widgets", python::texts(values)), context)?;
+    if report.status == Status::Succeeded { judge(said["cell"].as_bool()) } else { Ok(report) }
+}
+
+/// Like every other path, a relative one starts from the folder of its YAML file.
+fn from_folder(folder: &str, path: &Template) -> Result<String> {
+    let path = path.to_string();
+    ensure!(!path.trim().is_empty(), "the sensor's `path` is empty");
+    Ok(if is_relative(&path) && folder != "." {
+        path_clean::clean(format!("{folder}/{path}")).display().to_string()
+    } else {
+        path
+    })
+}
+
+fn folders(values: &Parameters) -> Vec<String> {
+    values.iter().map(|(column, value)| format!("{column}={value}")).collect()
 }
 
 /// `cell` is whether the first cell of the first row is true, if there is a row.
@@ -106,7 +143,7 @@ fn files(session: &Session, pattern: &str, recursive: bool) -> Result<Report> {
 
 /// A partition is there once a data file lies under a folder for each value, in any order and at any depth.
 fn partition(session: &Session, root: &str, values: &Parameters) -> Result<Report> {
-    let wanted: Vec<String> = values.iter().map(|(column, value)| format!("{column}={value}")).collect();
+    let wanted = folders(values);
     let shown = wanted.join("/");
     let accept = move |path: &str| {
         let mut names = path

@@ -19,7 +19,7 @@ fn command() -> Action {
 
 fn sensor() -> Sensor {
     Sensor {
-        probe: Probe::File { path: "a".into(), recursive: false },
+        probe: Probe::File { path: "a".into(), folder: ".".into(), recursive: false },
         reschedule: false,
         poke_interval: 40.0,
         timeout: 100.0,

@@ -16,6 +16,7 @@ from . import task
 def serve() -> None:
     """Takes a log and a channel from the engine for each task, until the engine is gone."""
     engine = socket.socket(fileno=os.dup(0))
+    task.prepare(sys.argv[1] if len(sys.argv) > 1 else None)
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nothing, stream)

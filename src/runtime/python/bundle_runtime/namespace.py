@@ -1,4 +1,4 @@
-"""The names that Databricks defines before any code runs."""
+"""The names that Databricks defines before any code runs. None of them starts Spark until it is used."""
 
 from __future__ import annotations
 
@@ -9,21 +9,52 @@ from .dbutils import dbutils
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
+ROWS_DISPLAYED = 20
 
-class NoSpark:
+
+class Lazy:
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make = make
+
     def __getattr__(self, name: str) -> Any:
-        raise NotImplementedError("Spark is not available in local runs; `--skip TASK` runs the rest of the job")
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self._make(), name)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._make()(*arguments, **keywords)
+
+
+def spark() -> Any:
+    from .spark import session
+
+    return session.get()
+
+
+def udf() -> Any:
+    from pyspark.sql import functions
+
+    return functions.udf
 
 
 def display(value: Any, *_: Any, **__: Any) -> None:
-    print(value)
+    if type(value).__module__.startswith("pyspark") and hasattr(value, "show"):
+        value.show(ROWS_DISPLAYED, truncate=60)
+    else:
+        print(*(value if isinstance(value, list) else [value]), sep="\n")
 
 
 PREDEFINED: dict[str, Any] = {
     "dbutils": dbutils,
-    "spark": NoSpark(),
+    "spark": Lazy(spark),
+    "sqlContext": Lazy(spark),
+    "sc": Lazy(lambda: spark().sparkContext),
+    "sql": Lazy(lambda: spark().sql),
+    "table": Lazy(lambda: spark().table),
+    "udf": Lazy(udf),
     "display": display,
     "displayHTML": print,
     "getArgument": dbutils.widgets.getArgument,

@@ -16,59 +16,64 @@ if TYPE_CHECKING:
 DEEPEST_RUN = 50
 
 
-def run(request: dict[str, Any]) -> None:
+def run(request: dict[str, Any]) -> dict[str, object]:
     sys.path.insert(0, os.path.dirname(request["path"]))
     sys.argv = [request["path"]]
-    Notebook(request["path"], namespace.new_module("__main__", request["path"]), 0).run(request["cells"])
+    dbutils.widgets.defaults.update(request.get("widget_defaults", {}))
+    notebook = Notebook(namespace.new_module("__main__", request["path"]), request["cells"])
+    while notebook.cells and not dbutils.library.must_restart:
+        notebook.run_next()
+    # After a restart, the engine runs the remaining cells in a new process.
+    rest = {"cells": notebook.cells, "widget_defaults": dbutils.widgets.defaults, "widgets": dbutils.widgets.values}
+    return {"restart": rest} if notebook.cells else {}
 
 
 class Notebook:
-    def __init__(self, path: str, scope: dict[str, Any], depth: int) -> None:
-        self.path, self.scope, self.depth = path, scope, depth
-        self.lines: list[str] = []
+    def __init__(self, scope: dict[str, Any], cells: list[dict[str, Any]]) -> None:
+        self.scope, self.cells = scope, cells
+        self.cell: dict[str, Any] = {}
+        self.lines: dict[str, list[str]] = {}
+        scope["_bundle_magic"] = self.magic
 
-    def run(self, cells: list[dict[str, Any]]) -> None:
-        for cell in cells:
-            magic, source, line = cell["magic"], cell["source"], cell["line"]
-            if magic == "python":
-                self.execute(source, source, line)
-            elif magic != "md":
-                # Run as a line of Python, a magic's failure has a traceback at its own cell.
-                self.execute(f"_bundle_magic({magic!r}, {source!r})", f"%{magic} {' '.join(source.split())}", line)
+    def run_next(self) -> None:
+        self.cell = self.cells.pop(0)
+        magic, source = self.cell["magic"], self.cell["source"]
+        if magic == "python":
+            self.execute(source, source)
+        elif magic != "md":
+            # Run as a line of Python, a magic's failure has a traceback at its own cell.
+            self.execute(f"_bundle_magic({magic!r}, {source!r})", f"%{magic} {' '.join(source.split())}"[:200])
 
-    def execute(self, code: str, shown: str, line: int) -> None:
+    def execute(self, code: str, shown: str) -> None:
         """Tracebacks show the cell's own text, at its line in the file, without `# MAGIC` or JSON quotes."""
-        lines = [f"{text}\n" for text in shown.split("\n")]
-        self.lines.extend(["\n"] * (line - 1 - len(self.lines)))
-        self.lines[line - 1 : line - 1 + len(lines)] = lines
-        linecache.cache[self.path] = (0, None, self.lines, self.path)
-        self.scope["_bundle_magic"] = self.magic
+        path, before = self.cell["path"], self.cell["line"] - 1
+        lines, own = self.lines.setdefault(path, []), [f"{text}\n" for text in shown.split("\n")]
+        lines.extend(["\n"] * (before - len(lines)))
+        lines[before : before + len(own)] = own
+        linecache.cache[path] = (0, None, lines, path)
         try:
-            compiled = compile("\n" * (line - 1) + code, self.path, "exec", dont_inherit=True)
+            compiled = compile("\n" * before + code, path, "exec", dont_inherit=True)
         except SyntaxError:
             compiled = None
-        exec(
-            compiled or compile("\n" * (line - 1) + without_line_magics(code), self.path, "exec", dont_inherit=True),
-            self.scope,
-        )
+        exec(compiled or compile("\n" * before + without_line_magics(code), path, "exec", dont_inherit=True), self.scope)
 
     def magic(self, name: str, source: str) -> None:
         if name == "run":
             self.include(source)
-        elif name in ("python", "time"):
-            exec(compile(source.strip(), f"<%{name}>", "exec", dont_inherit=True), self.scope)
+        elif name == "time":
+            exec(compile(source.strip(), "<%time>", "exec", dont_inherit=True), self.scope)
         else:
             from . import magics
 
             magics.run(name, source, self.scope)
 
     def include(self, source: str) -> None:
-        if self.depth == DEEPEST_RUN:
+        depth = self.cell.get("depth", 0) + 1
+        if depth > DEEPEST_RUN:
             raise RecursionError(f"`%run` is nested {DEEPEST_RUN} deep; do these notebooks run each other?")
-        other = engine.ask("notebook", caller=self.path, directive=source)
+        other = engine.ask("include", caller=self.cell["path"], directive=source)
         dbutils.widgets.values.update(other["widgets"])
-        Notebook(other["path"], self.scope, self.depth + 1).run(other["cells"])
-        self.scope["_bundle_magic"] = self.magic
+        self.cells[:0] = [{**cell, "depth": depth} for cell in other["cells"]]
 
 
 def without_line_magics(code: str) -> str:

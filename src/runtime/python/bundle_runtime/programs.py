@@ -64,8 +64,16 @@ def run_probe(request: dict[str, Any]) -> dict[str, object]:
     if not callable(function):
         raise NameError(f"{request['path']} has no function `{request['function']}`")
     logical = datetime.fromisoformat(request["logical_time"])
-    facts = {"ds": logical.date().isoformat(), "logical_date": logical, "params": request["job_parameters"]}
+    facts = {"ds": logical.date().isoformat(), "logical_date": logical, "params": request["widgets"]}
     accepted = inspect.signature(function).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
     arguments = {name: value for name, value in facts.items() if takes_any or name in accepted}
-    return {"is_ready": bool(function(**{**arguments, **json.loads(request["parameters"])}))}
+    return {"is_ready": bool(awaited(function(**{**arguments, **json.loads(request["parameters"])})))}
+
+
+def awaited(value: Any) -> Any:
+    if not hasattr(value, "__await__"):
+        return value
+    import asyncio
+
+    return asyncio.run(value)

@@ -7,19 +7,36 @@ import contextlib
 import gc
 import io
 import os
+import signal
 import sys
+from importlib import import_module
 
-from . import engine, modules, notebook, programs
+from . import engine, file_calls, modules, notebook, programs
 from .dbutils import NotebookExit
 
+# Each kind of task, as a module and a function. Those that need Spark are imported only when they run.
 RUNNERS = {
-    "notebook": notebook.run,
-    "script": programs.run_script,
-    "wheel": programs.run_wheel,
-    "probe": programs.run_probe,
+    "notebook": (notebook.__name__, "run"),
+    "script": (programs.__name__, "run_script"),
+    "wheel": (programs.__name__, "run_wheel"),
+    "probe": (programs.__name__, "run_probe"),
+    "sql": (".spark.script", "run_file"),
+    "query_probe": (".spark.script", "run_query_probe"),
+    "partition_probe": (".spark.script", "run_partition_probe"),
+    "pipeline": (".pipelines.update", "run"),
+    "dbt": (".dbt_task", "run"),
 }
+SAIL_LACKS = ("UnsupportedOperationException", "IllegalArgumentException", "ParseException")
 
-modules.install()
+
+def prepare(spark_packages: str | None) -> None:
+    """What every fork shares. PySpark is imported but never connected here, since a connection does not survive a fork."""
+    sys.meta_path.insert(0, modules.finder)
+    file_calls.install()
+    if spark_packages:
+        modules.finder.spark_packages = spark_packages
+        import_module("pyspark")
+        import_module(".spark.script", __package__)
 
 
 def run(channel: int) -> None:
@@ -27,9 +44,17 @@ def run(channel: int) -> None:
     request = engine.request
     os.environ.update(request["variables"])
     os.chdir(request["folder"])
+    sys.path[:0] = request["import_roots"]
+    signal.alarm(request.get("timeout", 0))
+    # A fork would otherwise repeat its parent's random numbers.
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed()
     result: dict[str, object]
     try:
-        result = RUNNERS[request["kind"]](request) or {}
+        module, function = RUNNERS[request["kind"]]
+        if module.startswith("."):
+            import_module("pyspark")
+        result = getattr(import_module(module, __package__), function)(request) or {}
     except NotebookExit as exited:
         result = {"result": exited.value}
     except SystemExit as exited:
@@ -47,12 +72,15 @@ def describe(error: BaseException) -> dict[str, object]:
     import traceback
 
     report = traceback.TracebackException.from_exception(error)
-    own = (os.path.dirname(__file__), "<frozen ")
+    own = (os.path.dirname(__file__), "<frozen ", *(os.path.dirname(it) for it in getattr(sys.modules.get("pyspark"), "__path__", [])))
     link: traceback.TracebackException | None = report
     while link:
         link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(own)]
         link = link.__cause__ or link.__context__
     trace = "".join(report.format()).replace("bundle_runtime.engine.", "")
+    spark = sys.modules.get(f"{__package__}.spark.session")
+    if spark and type(error).__name__ in SAIL_LACKS and spark.server()["is_sail"]:
+        trace += 'If this works on Databricks, Sail lacks it: try `engine = "spark"` under `[spark]` in `bundle.toml`.\n'
     with contextlib.suppress(OSError):
         os.write(2, trace.encode(errors="replace"))
     summary = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__

@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import SimpleNamespace
 
 from .fs import FileSystem
-from .notebook import Notebook, NotebookExit
+from .notebook import Library, Notebook, NotebookExit
 from .secrets import Secrets
 from .task_values import TaskValues
 from .widgets import Widgets
@@ -17,7 +17,9 @@ class DBUtils:
     def __init__(self) -> None:
         self.fs = FileSystem()
         self.jobs = SimpleNamespace(taskValues=TaskValues())
+        self.library = Library()
         self.notebook = Notebook()
+        self.entry_point = self.notebook.entry_point
         self.secrets = Secrets()
         self.widgets = Widgets()
 

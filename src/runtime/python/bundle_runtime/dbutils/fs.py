@@ -17,11 +17,7 @@ class FileInfo(namedtuple("FileInfo", ["path", "name", "size", "modificationTime
 
 
 def existing(path: str) -> str:
-    """A volume exists before anything is written to it, and so does the top of DBFS."""
     place = local(path)
-    parts = path.removeprefix("dbfs:").strip("/").split("/")
-    if parts == [""] or (parts[0] == "Volumes" and len(parts) <= 4):
-        os.makedirs(place, exist_ok=True)
     if not os.path.exists(place):
         # Code that probes for a path looks for the Java name in the message.
         raise FileNotFoundError(f"java.io.FileNotFoundException: No such file or directory {path}")

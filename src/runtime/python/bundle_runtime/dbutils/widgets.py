@@ -13,7 +13,7 @@ class InputWidgetNotDefined(Exception):
 
 class Widgets:
     def __init__(self) -> None:
-        self._defaults: dict[str, str] = {}
+        self.defaults: dict[str, str] = {}
 
     @cached_property
     def values(self) -> dict[str, str]:
@@ -21,15 +21,15 @@ class Widgets:
         return dict(engine.request["widgets"])
 
     def text(self, name: str, defaultValue: str = "", label: str | None = None) -> None:
-        self._defaults[name] = defaultValue
+        self.defaults[name] = defaultValue
 
     def dropdown(self, name: str, defaultValue: str, choices: list[str], label: str | None = None) -> None:
-        self._defaults[name] = defaultValue
+        self.defaults[name] = defaultValue
 
     combobox = multiselect = dropdown
 
     def getAll(self) -> dict[str, str]:
-        return {**self._defaults, **self.values}
+        return {**self.defaults, **self.values}
 
     def get(self, name: str) -> str:
         known = self.getAll()
@@ -41,7 +41,7 @@ class Widgets:
         return self.get(name) if defaultValue is None else self.getAll().get(name, defaultValue)
 
     def remove(self, name: str) -> None:
-        self._defaults.pop(name, None)
+        self.defaults.pop(name, None)
 
     def removeAll(self) -> None:
-        self._defaults.clear()
+        self.defaults.clear()

@@ -1,0 +1,1 @@
+"""Declarative pipelines, built in batch."""

@@ -1,0 +1,72 @@
+"""`apply_changes`: the table that a whole change feed adds up to, as SCD type 1 or 2."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from pyspark.sql import Window, functions
+
+
+def column(value: Any) -> Any:
+    return functions.expr(value) if isinstance(value, str) else value
+
+
+def names(columns: list[Any] | None) -> list[str]:
+    return [(it if isinstance(it, str) else str(it._expr)).strip("`").lower() for it in columns or []]
+
+
+def chosen(columns: list[str], listed: list[Any] | None, excepted: list[Any] | None) -> list[str]:
+    return [it for it in columns if (not listed or it.lower() in names(listed)) and it.lower() not in names(excepted)]
+
+
+@dataclass
+class Feed:
+    keys: list[Any]
+    sequence_by: Any
+    ignore_null_updates: bool = False
+    apply_as_deletes: Any = None
+    apply_as_truncates: Any = None
+    column_list: list[Any] | None = None
+    except_column_list: list[Any] | None = None
+    stored_as_scd_type: str | int = 1
+    track_history_column_list: list[Any] | None = None
+    track_history_except_column_list: list[Any] | None = None
+
+    def apply(self, changes: Any) -> Any:
+        kept = chosen(changes.columns, self.column_list, self.except_column_list)
+
+        def flag(condition: Any) -> Any:
+            return functions.lit(False) if condition is None else functions.coalesce(column(condition), functions.lit(False))
+
+        marks = {"__at": column(self.sequence_by), "__deletes": flag(self.apply_as_deletes), "__truncates": flag(self.apply_as_truncates)}
+        changes = changes.withColumns(marks)
+        if self.apply_as_truncates is not None:
+            last = changes.where("__truncates").agg(functions.max("__at").alias("__emptied"))
+            changes = changes.crossJoin(last).where("__emptied IS NULL OR __at > __emptied")
+        keys = [column(key) for key in self.keys]
+        history = Window.partitionBy(*keys).orderBy("__at")
+        if self.ignore_null_updates:
+            # A row that comes back after a delete starts afresh.
+            changes = changes.withColumn("__life", functions.sum(functions.col("__deletes").cast("int")).over(history))
+            life = Window.partitionBy(*keys, "__life").orderBy("__at")
+            live = {it: functions.last(functions.when(~changes["__deletes"], changes[it]), ignorenulls=True).over(life) for it in kept}
+            changes = changes.withColumns({it: value for it, value in live.items() if it.lower() not in names(self.keys)})
+        if str(self.stored_as_scd_type) == "1":
+            return latest(changes, keys).where("NOT __deletes").select(*kept)
+
+        # A version starts where a tracked column changes. Other changes update that version in place.
+        tracked = chosen(kept, self.track_history_column_list, self.track_history_except_column_list)
+        starts = functions.row_number().over(history) == 1
+        for name in [*tracked, "__deletes"]:
+            starts |= ~changes[name].eqNullSafe(functions.lag(changes[name]).over(history))
+        changes = changes.withColumn("__starts", starts.cast("int"))
+        changes = changes.withColumn("__version", functions.sum("__starts").over(history))
+        changes = changes.withColumn("__START_AT", functions.min("__at").over(Window.partitionBy(*keys, "__version")))
+        versions = latest(changes, [*keys, "__version"]).withColumn("__END_AT", functions.lead("__START_AT").over(history))
+        return versions.where("NOT __deletes").select(*kept, "__START_AT", "__END_AT")
+
+
+def latest(changes: Any, groups: list[Any]) -> Any:
+    newest_first = Window.partitionBy(*groups).orderBy(functions.col("__at").desc())
+    return changes.withColumn("__age", functions.row_number().over(newest_first)).where("__age = 1")

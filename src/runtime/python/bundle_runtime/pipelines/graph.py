@@ -1,0 +1,100 @@
+"""A pipeline's datasets. Each is built when it is first read, which gives dependency order with no analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+from pyspark.sql import functions
+
+from ..spark import catalog, session, streams, tables
+
+
+@dataclass
+class Expectation:
+    name: str
+    condition: Any
+    action: str
+    """`warn`, `drop` or `fail`."""
+
+    @property
+    def holds(self) -> Any:
+        """As in SQL's WHERE, a null does not hold."""
+        column = functions.expr(self.condition) if isinstance(self.condition, str) else self.condition
+        return functions.coalesce(column, functions.lit(False))
+
+
+@dataclass
+class Dataset:
+    flows: list[Callable[[], Any]] = field(default_factory=list)
+    expectations: list[Expectation] = field(default_factory=list)
+    is_view: bool = False
+    schema: Any = None
+    partitions: list[str] = field(default_factory=list)
+    is_declared: bool = False
+    is_built: bool = False
+
+
+datasets: dict[catalog.Name, Dataset] = {}
+_building: list[catalog.Name] = []
+
+
+def dataset(name: str) -> Dataset:
+    return datasets.setdefault(catalog.resolve(streams.without_live(name)), Dataset())
+
+
+def declare(name: str, is_view: bool = False, schema: Any = None, partitions: list[str] | None = None) -> Dataset:
+    declared = dataset(name)
+    if declared.is_declared:
+        raise ValueError(f"the pipeline defines `{name}` twice")
+    declared.is_declared, declared.is_view, declared.schema, declared.partitions = True, is_view, schema, partitions or []
+    return declared
+
+
+def build(name: catalog.Name) -> None:
+    wanted = datasets.get(name)
+    if wanted is None or wanted.is_built:
+        return
+    if name in _building:
+        cycle = [*_building[_building.index(name) :], name]
+        raise ValueError(f"these datasets read each other in a cycle: {' → '.join(it.table for it in cycle)}")
+    if not wanted.is_declared or not wanted.flows:
+        raise ValueError(f"`{name.table}` {'has no query or flow' if wanted.is_declared else 'is the target of a flow, but is not defined'}")
+    _building.append(name)
+    outer, streams.recomputed[:] = list(streams.recomputed), []
+    frame = reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), [flow() for flow in wanted.flows])
+    sources, streams.recomputed[:] = sorted(set(streams.recomputed)), outer
+    frame = with_expectations(name, frame, wanted.expectations)
+    _building.pop()
+    wanted.is_built = True
+    if sources:
+        print(f"{name.table}: not streamed, but recomputed from all of {', '.join(sources)}")
+    if wanted.is_view:
+        frame.createOrReplaceTempView(name.table)
+        return
+    tables.save(with_schema(frame.drop("_metadata"), wanted.schema), name, "replace", wanted.partitions)
+    print(f"{name.table}: {session.get().table(name.sql).count()} rows")
+
+
+def with_schema(frame: Any, schema: Any) -> Any:
+    if schema is None:
+        return frame
+    present = {column.lower() for column in frame.columns}
+    fields = session.get().createDataFrame([], schema).schema.fields
+    return frame.select(*((frame[it.name] if it.name.lower() in present else functions.lit(None)).cast(it.dataType).alias(it.name) for it in fields))
+
+
+def with_expectations(name: catalog.Name, frame: Any, expectations: list[Expectation]) -> Any:
+    if not expectations:
+        return frame
+    counts = [functions.count(functions.when(~it.holds, 1)).alias(f"broken_{at}") for at, it in enumerate(expectations)]
+    total, *broken = frame.agg(functions.count(functions.lit(1)), *counts).first()
+    for expectation, count in zip(expectations, broken):
+        verb = "dropped" if expectation.action == "drop" else "failed on"
+        print(f"{name.table}: expectation {expectation.name} {verb} {count} of {total} rows")
+        if count and expectation.action == "fail":
+            raise ValueError(f"{count} of {total} rows of `{name.table}` break the expectation `{expectation.name}`")
+        frame = frame.where(expectation.holds) if expectation.action == "drop" else frame
+    return frame

@@ -1,0 +1,224 @@
+"""Tables that last across tasks and runs.
+
+The folder tree is the catalog: `tables/CATALOG/SCHEMA/TABLE` holds a table's files, and `TABLE.json` describes a view
+or a table that is stored elsewhere. Before each use, a table is made known to the engine's own catalog, under a
+two-part name that every engine accepts. So a task always sees what other tasks have finished writing.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import fcntl
+import json
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
+
+from pyspark.errors import AnalysisException
+
+from .. import engine
+from . import paths, session
+from .sql.tokens import literal, name_parts, quoted
+
+
+class Name(NamedTuple):
+    catalog: str
+    schema: str
+    table: str
+
+    def __str__(self) -> str:
+        return ".".join(self)
+
+    @property
+    def sql(self) -> str:
+        return ".".join(map(quoted, self))
+
+    @property
+    def folder(self) -> str:
+        return place(*self)
+
+    @property
+    def alias(self) -> str:
+        """What the engine calls it. The process id keeps tasks apart on a server with one shared catalog."""
+        return f"{schema_alias(self)}.{quoted(self.table)}"
+
+
+class Scope(threading.local):
+    """Where a name with fewer than three parts is looked up."""
+
+    override: tuple[str, str] | None = None
+
+
+current = {"catalog": "", "schema": "default"}
+temporary_views: set[str] = set()
+before_read: list[Callable[[Name], None]] = []
+_scope = Scope()
+_registered: dict[Name, object] = {}
+_schemas: set[str] = set()
+_turn = threading.RLock()
+
+
+def place(*parts: str) -> str:
+    # A dot is escaped too, so that no name can be `..` or end in `.json`.
+    return os.path.join(engine.request["data"], "tables", *(quote(it, safe="").replace(".", "%2E") for it in parts))
+
+
+def names_in(*parts: str) -> list[str]:
+    entries = os.listdir(place(*parts)) if os.path.isdir(place(*parts)) else []
+    return sorted({unquote(entry.removesuffix(".json")) for entry in entries if not entry.startswith(".")})
+
+
+def context() -> tuple[str, str]:
+    return _scope.override or (current["catalog"] or session.server()["catalog"], current["schema"])
+
+
+def resolve(text: str) -> Name:
+    parts = name_parts(text)
+    if not 1 <= len(parts) <= 3 or not all(parts):
+        raise AnalysisException(f"`{text}` is not the name of a table")
+    return Name(*context()[: 3 - len(parts)], *parts)
+
+
+def resolve_schema(text: str | None) -> tuple[str, str]:
+    return resolve(f"{text}.any" if text else "any")[:2]
+
+
+def schema_alias(name: Name) -> str:
+    return "".join(c if c.isascii() and c.isalnum() else f"_{ord(c):x}_" for c in f"{name.catalog}.{name.schema}.{os.getpid()}")
+
+
+def description(name: Name) -> dict[str, Any] | None:
+    """A view has `query` and `context`; a table has `location`, `format` and perhaps `options`."""
+    with contextlib.suppress(FileNotFoundError), open(name.folder + ".json") as file:
+        described: dict[str, Any] = json.load(file)
+        return described
+    if not os.path.isdir(name.folder):
+        return None
+    return {"location": name.folder, "format": "delta" if os.path.isdir(name.folder + "/_delta_log") else "parquet"}
+
+
+def describe_as(name: Name, described: dict[str, Any]) -> None:
+    with staging(name) as draft:
+        with open(draft, "w") as file:
+            json.dump(described, file)
+        shutil.rmtree(name.folder, ignore_errors=True)
+        os.replace(draft, name.folder + ".json")
+
+
+def find(name: Name) -> dict[str, Any] | None:
+    from . import samples
+
+    for prepare in before_read:
+        prepare(name)
+    samples.load(name)
+    return description(name)
+
+
+def require(name: Name) -> dict[str, Any]:
+    described = find(name)
+    if described is None:
+        raise AnalysisException(
+            f"[TABLE_OR_VIEW_NOT_FOUND] The table or view `{name}` cannot be found. Local tables start empty: run "
+            f'the task that makes it, or add `"{name}" = "path/to/sample.csv"` under `[samples]` in `bundle.toml`.'
+        )
+    return described
+
+
+def for_engine(text: str) -> str:
+    """The name under which the engine can read this table or view right now."""
+    name, is_bare = resolve(text), len(name_parts(text)) == 1
+    for prepare in before_read:
+        prepare(name)
+    if (is_bare and name.table in temporary_views) or name.schema == "global_temp":
+        return text
+    described = require(name)
+    with _turn:
+        if "query" in described:
+            register_view(name, described)
+        else:
+            register_table(name, described)
+    return name.alias
+
+
+def ensure_schema(name: Name) -> None:
+    schema = schema_alias(name)
+    if schema not in _schemas:
+        session.run(f"CREATE SCHEMA IF NOT EXISTS {schema}")
+        _schemas.add(schema)
+        if not session.server()["is_sail"]:
+            atexit.register(session.run, f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+
+
+def unregister(name: Name) -> None:
+    ensure_schema(name)
+    if name in _registered:
+        session.run(f"DROP {'VIEW' if _registered.pop(name) == 'view' else 'TABLE'} IF EXISTS {name.alias}")
+
+
+def register_table(name: Name, described: dict[str, Any]) -> None:
+    location, log = described["location"], os.path.join(described["location"], "_delta_log")
+    # The engine remembers a table's columns, so it is told again after each commit. Plain files have no such mark.
+    version = (os.stat(log).st_ino, os.stat(log).st_mtime_ns, len(os.listdir(log))) if os.path.isdir(log) else object()
+    if _registered.get(name) == version:
+        return
+    unregister(name)
+    source = f"USING {described['format']} {described.get('options', '')} LOCATION {literal(paths.plain(location))}"
+    session.run(f"CREATE TABLE {name.alias} {described.get('columns', '')} {source}")
+    _registered[name] = version
+    if not session.server()["is_sail"] and os.path.isdir(location) and any("=" in it for it in os.listdir(location)):
+        session.run(f"ALTER TABLE {name.alias} RECOVER PARTITIONS")
+
+
+def register_view(name: Name, described: dict[str, Any]) -> None:
+    from .sql.names import rewrite
+    from .sql.tokens import join, tokenise
+
+    outer, _scope.override = _scope.override, tuple(described["context"])
+    try:
+        query = join(rewrite(tokenise(described["query"])))
+    finally:
+        _scope.override = outer
+    unregister(name)
+    session.run(f"CREATE VIEW {name.alias} {described.get('columns', '')} AS {query}")
+    _registered[name] = "view"
+
+
+@contextlib.contextmanager
+def writing(name: Name) -> Iterator[None]:
+    """One writer at a time, in any process: Sail fails a commit that another has come before."""
+    os.makedirs(os.path.dirname(name.folder), exist_ok=True)
+    with open(os.path.join(os.path.dirname(name.folder), f".{os.path.basename(name.folder)}.lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@contextlib.contextmanager
+def staging(name: Name) -> Iterator[str]:
+    """A path beside the table that nothing else uses."""
+    os.makedirs(os.path.dirname(name.folder), exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=os.path.dirname(name.folder)) as folder:
+        yield os.path.join(folder, "new")
+
+
+def replace(name: Name, write: Callable[[str], None]) -> None:
+    """Builds the table aside and then swaps it in, so that it may be built from itself and a failure loses nothing."""
+    with staging(name) as draft:
+        write(paths.plain(draft, is_written=True))
+        if os.path.isdir(name.folder):
+            os.rename(name.folder, draft + ".old")
+        os.rename(draft, name.folder)
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(name.folder + ".json")
+
+
+def drop(name: Name) -> None:
+    """A table that is stored elsewhere keeps its files, as an external table does."""
+    with writing(name):
+        shutil.rmtree(name.folder, ignore_errors=True)
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(name.folder + ".json")

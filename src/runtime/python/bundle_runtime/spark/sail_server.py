@@ -1,0 +1,16 @@
+"""Starts Sail on a free loopback port, prints the port, and serves until the engine closes its input."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    del sys.path[0]
+    from pysail.spark import SparkConnectServer
+
+    server = SparkConnectServer("127.0.0.1", 0)
+    server.start()
+    print(server.listening_address[1], flush=True)
+    # Nothing reads this pipe from here on, and a UDF may print.
+    os.dup2(2, 1)
+    sys.stdin.read()
+    os._exit(0)

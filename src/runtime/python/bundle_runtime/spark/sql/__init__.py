@@ -1,0 +1,1 @@
+"""Rewrites Databricks SQL into what the engine takes. It reads tokens, and leaves the parsing to the engine."""

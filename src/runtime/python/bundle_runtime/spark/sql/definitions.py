@@ -1,0 +1,163 @@
+"""CREATE, DROP and ALTER, on the folder tree that is the catalog."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from typing import Any
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import functions
+
+from ... import storage
+from .. import catalog, paths, session, tables
+from . import names
+from .tokens import Token, bracketed, clauses, join, literal, name_parts, split, tokenise, words
+
+KINDS = ("CATALOG", "SCHEMA", "DATABASE", "VOLUME", "TABLE", "VIEW")
+TABLE_CLAUSES = ("USING", "OPTIONS", "PARTITIONED BY", "CLUSTER BY", "CLUSTERED BY", "LOCATION", "COMMENT", "TBLPROPERTIES", "LIKE", "CLONE", "AS")
+KEY_CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "REFERENCES")
+
+
+class Head:
+    """`CREATE [OR REPLACE] KIND [IF [NOT] EXISTS] name`, or the same for DROP, and the tokens after it."""
+
+    def __init__(self, tokens: list[Token]) -> None:
+        at = next(at for at, token in enumerate(tokens) if token.upper() in KINDS)
+        self.kind = tokens[at].upper().replace("DATABASE", "SCHEMA")
+        self.replaces = any(token.upper() in ("REPLACE", "REFRESH") for token in tokens[:at])
+        self.is_lenient = words(tokens[at + 1 :], 1) == "IF"
+        at += 1 + self.is_lenient * (3 if words(tokens[at + 2 :], 1) == "NOT" else 2)
+        self.name, self.rest = tokens[at], tokens[at + 1 :]
+
+    def may_create(self, name: catalog.Name) -> bool:
+        exists = catalog.find(name) is not None and not self.replaces
+        if exists and not self.is_lenient:
+            raise AnalysisException(f"[TABLE_OR_VIEW_ALREADY_EXISTS] Cannot create `{name}`, because it already exists")
+        return not exists
+
+
+def container(head: Head) -> str:
+    if head.kind == "VOLUME":
+        return storage.local("/Volumes/" + "/".join(catalog.resolve(head.name)))
+    return catalog.place(*(catalog.resolve_schema(head.name) if head.kind == "SCHEMA" else name_parts(head.name)[:1]))
+
+
+def create_container(tokens: list[Token]) -> None:
+    """Catalogs and schemas also come into being on first use, since on Databricks they mostly exist already."""
+    os.makedirs(container(Head(tokens)), exist_ok=True)
+
+
+def drop_container(tokens: list[Token]) -> None:
+    head = Head(tokens)
+    folder = container(head)
+    is_empty = not os.path.isdir(folder) or all(name.startswith(".") for name in os.listdir(folder))
+    if not is_empty and head.kind != "VOLUME" and words(head.rest, 1) != "CASCADE":
+        raise AnalysisException(f"[SCHEMA_NOT_EMPTY] Cannot drop `{head.name}`, because it is not empty; use CASCADE")
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def query(tokens: list[Token]) -> Any:
+    return session.run(join(names.rewrite(tokens)))
+
+
+def column_names(tokens: list[Token]) -> list[str]:
+    return [item[0].strip("`") for item in bracketed(tokens) if item and not words(item, 2).startswith(KEY_CONSTRAINTS)]
+
+
+def create_temporary_view(tokens: list[Token]) -> None:
+    head = Head(tokens)
+    parts = clauses(head.rest, TABLE_CLAUSES, last="AS")
+    if "AS" in parts:
+        frame = query(parts["AS"])
+        frame = frame.toDF(*column_names(parts[""])) if parts[""] else frame
+    else:
+        options = {item[0].value: item[-1].value for item in bracketed(parts.get("OPTIONS", []))}
+        frame = session.get().read.load(format=parts["USING"][0].lower(), schema=join(parts[""][1:-1]) or None, **options)
+    is_global = "GLOBAL" in words(tokens, 4).split()
+    (frame.createOrReplaceGlobalTempView if is_global else frame.createOrReplaceTempView)(head.name)
+
+
+def create_view(tokens: list[Token]) -> None:
+    head = Head(tokens)
+    name, parts = catalog.resolve(head.name), clauses(head.rest, (*TABLE_CLAUSES, "WITH"), last="AS")
+    if head.may_create(name):
+        if "location" in (catalog.description(name) or {}):
+            raise AnalysisException(f"`{name}` is a table, so a view cannot replace it")
+        query(parts["AS"]).schema  # noqa: B018 - a view that cannot be read is refused now.
+        columns = f"({', '.join(column_names(parts['']))})" if parts[""] else ""
+        catalog.describe_as(name, {"query": join(parts["AS"]), "context": catalog.context(), "columns": columns})
+
+
+def create_table(tokens: list[Token]) -> None:
+    """Comments, properties, clustering and keys change no result, and are left out."""
+    head = Head(tokens)
+    name, parts = catalog.resolve(head.name), clauses(head.rest, TABLE_CLAUSES, last="AS")
+    if not head.may_create(name):
+        return
+    mode, partitions = "replace" if head.replaces else "ignore", column_names(parts.get("PARTITIONED BY", []))
+    location = parts["LOCATION"][0].value if "LOCATION" in parts else None
+    source = parts.get("LIKE") or parts.get("CLONE")
+    if "AS" in parts or source:
+        frame = query(parts["AS"]) if "AS" in parts else query(tokenise(f"SELECT * FROM {join(source or [])}"))
+        return tables.save(frame.limit(0) if "LIKE" in parts else frame, name, mode, partitions, {"path": location})
+
+    typed_partitions = [item for item in bracketed(parts.get("PARTITIONED BY", [])) if len(item) > 1]
+    columns = [clauses(item, KEY_CONSTRAINTS)[""] for item in bracketed(parts[""]) + typed_partitions]
+    declared = f"({', '.join(join(column) for column in columns if column)})" if columns else ""
+    form = parts["USING"][0].lower() if location and "USING" in parts else "delta"
+    form = session.server()["format"] if form == "delta" else form
+
+    def create(path: str) -> None:
+        draft = name._replace(table=f"{name.table}_draft")
+        by = f"PARTITIONED BY ({', '.join(partitions)})" if partitions else ""
+        catalog.ensure_schema(draft)
+        session.run(f"CREATE TABLE {draft.alias} {declared} USING {form} {by} LOCATION {literal(path)}")
+        if form != "delta":
+            # Only a file can say which columns a Parquet table has.
+            session.get().createDataFrame([], session.run(f"SELECT * FROM {draft.alias}").schema).write.mode("append").format(form).save(path)
+        session.run(f"DROP TABLE {draft.alias}")
+
+    with catalog.writing(name):
+        if location:
+            if declared and not os.path.exists(paths.local(location)):
+                create(paths.for_engine(location, is_written=True))
+            options = f"OPTIONS {join(parts['OPTIONS'])}" if "OPTIONS" in parts else ""
+            catalog.describe_as(name, {"location": paths.local(location), "format": form, "options": options, "columns": "" if form == "delta" else declared})
+        elif head.replaces or catalog.description(name) is None:
+            catalog.replace(name, create)
+
+
+def drop_table(tokens: list[Token]) -> None:
+    head = Head(tokens)
+    name = catalog.resolve(head.name)
+    if len(name_parts(head.name)) == 1 and name.table in catalog.temporary_views:
+        session.get().catalog.dropTempView(name.table)
+    elif catalog.find(name) or (not head.is_lenient and catalog.require(name)):
+        catalog.drop(name)
+
+
+def truncate(tokens: list[Token]) -> None:
+    tables.save(session.get().table(tokens[2]).limit(0), catalog.resolve(tokens[2]), "overwrite")
+
+
+def rename(tokens: list[Token]) -> None:
+    old = catalog.resolve(tokens[2])
+    new = catalog.Name(*(old[:3 - len(name_parts(tokens[-1]))]), *name_parts(tokens[-1]))
+    catalog.require(old)
+    if catalog.find(new):
+        raise AnalysisException(f"[TABLE_OR_VIEW_ALREADY_EXISTS] Cannot rename to `{new}`, because it already exists")
+    ending = "" if os.path.isdir(old.folder) else ".json"
+    with catalog.writing(new):
+        os.rename(old.folder + ending, new.folder + ending)
+
+
+def add_columns(tokens: list[Token]) -> None:
+    frame = session.get().table(tokens[2])
+    for column in bracketed(tokens[5:]) or split(tokens[5:], ","):
+        name, kind = column[0].strip("`"), clauses(column[1:], ("COMMENT", "AFTER", "FIRST"))[""]
+        if name.lower() in map(str.lower, frame.columns):
+            raise AnalysisException(f"[FIELD_ALREADY_EXISTS] The column `{name}` already exists")
+        frame = frame.withColumn(name, functions.lit(None).cast(join(kind)))
+    is_delta = session.server()["format"] == "delta"
+    tables.save(frame.limit(0) if is_delta else frame, catalog.resolve(tokens[2]), "append" if is_delta else "replace", options={"mergeSchema": "true"})

@@ -1,0 +1,77 @@
+"""Runs one statement: here if it is about the catalog, and else on the engine."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from .. import catalog, session
+from . import definitions, listings, names, parameters
+from .tokens import Token, join, name_parts, tokenise, words
+
+Handler = Callable[[list[Token]], Any]
+
+HOUSEKEEPING = (
+    r"(OPTIMIZE|VACUUM|GRANT|REVOKE|DENY|ANALYZE|COMMENT ON|CACHE|UNCACHE|CLEAR CACHE|MSCK|FSCK|REORG|REFRESH TABLE) .*"
+    r"|ALTER (CATALOG|SCHEMA|DATABASE|VOLUME) .*|(SET|UNSET) TAG ON .*"
+    r"|ALTER (TABLE|VIEW) \S+ (((UN)?SET )(TBLPROPERTIES|TAGS|OWNER)|OWNER TO|CLUSTER BY|DROP CONSTRAINT) .*"
+    r"|ALTER TABLE \S+ ((ALTER|CHANGE) (COLUMN )?\S+ (COMMENT|(UN)?SET TAGS)|ADD CONSTRAINT \S+ (PRIMARY|FOREIGN)) .*"
+)
+
+
+def use(tokens: list[Token]) -> None:
+    if words(tokens[1:], 1) == "CATALOG":
+        catalog.current.update(catalog=name_parts(tokens[-1].value)[0], schema="default")
+    else:
+        catalog.current.update(zip(("catalog", "schema"), catalog.resolve_schema(tokens[-1].value)))
+
+
+def set_setting(tokens: list[Token]) -> None:
+    value = tokens[tokens.index(Token("=")) + 1 :]
+    session.configure(session.get(), {tokens[1].value: value[0].value if len(value) == 1 else join(value)})
+
+
+HANDLERS: list[tuple[str, Handler]] = [
+    (HOUSEKEEPING, lambda tokens: session.not_run(join(tokens)[:100])),
+    (r"(USE|SET CATALOG) .*", use),
+    (r"SET \S+ = .*", set_setting),
+    (r"CREATE (CATALOG|SCHEMA|DATABASE|(EXTERNAL )?VOLUME) .*", definitions.create_container),
+    (r"DROP (CATALOG|SCHEMA|DATABASE|VOLUME) .*", definitions.drop_container),
+    (r"CREATE (OR REPLACE )?(GLOBAL )?TEMP(ORARY)? VIEW .*", definitions.create_temporary_view),
+    (r"CREATE (OR REPLACE )?VIEW .*", definitions.create_view),
+    (r"(CREATE (OR RE(PLACE|FRESH) )?(EXTERNAL )?|REPLACE )(TABLE|MATERIALIZED VIEW) .*", definitions.create_table),
+    (r"DROP (TABLE|(MATERIALIZED )?VIEW) .*", definitions.drop_table),
+    (r"TRUNCATE TABLE \S+", definitions.truncate),
+    (r"ALTER (TABLE|VIEW) \S+ RENAME TO \S+", definitions.rename),
+    (r"ALTER TABLE \S+ ADD COLUMNS? .*", definitions.add_columns),
+    (r"SHOW (CATALOGS|SCHEMAS|DATABASES|TABLES|VIEWS|TABLE EXTENDED|COLUMNS)\b.*", listings.show),
+    (r"DESC(RIBE)? HISTORY .*", listings.history),
+    (r"DESC(RIBE)? (TABLE )?(EXTENDED |FORMATTED )?\S+", listings.describe),
+]
+
+
+def run(text: str, values: Any = None, frames: dict[str, Any] | None = None) -> Any:
+    # PySpark fills in `{name}` from keywords: a value as a literal, and a DataFrame as a view.
+    if frames:
+        from pyspark.sql.connect.sql_formatter import SQLStringFormatter
+
+        formatter = SQLStringFormatter(session.get())
+        text = formatter.format(text, **frames)
+        for frame, view in formatter._temp_views:
+            frame.createOrReplaceTempView(view)
+    tokens = parameters.bind(tokenise(text), values if isinstance(values, dict) else {})
+    while tokens[-1:] == [";"]:
+        tokens.pop()
+    shape = " ".join("_" if " " in token else token.upper() for token in tokens[:12])
+    for pattern, handler in HANDLERS:
+        if re.fullmatch(pattern, shape, re.DOTALL):
+            result = handler(tokens)
+            return session.nothing() if result is None else result
+    unbound = values if isinstance(values, list) or ":" in tokens else None
+    statement = join(names.rewrite(tokens))
+    if words(tokens, 1) not in ("INSERT", "MERGE", "UPDATE", "DELETE", "ALTER"):
+        return session.run(statement, unbound)
+    target = next(token for token in tokens[1:] if token.upper() not in ("INTO", "OVERWRITE", "TABLE", "FROM"))
+    with catalog.writing(catalog.resolve(target)):
+        return session.run(statement, unbound)

@@ -1,0 +1,100 @@
+//! What a Python process is asked to run, and with which libraries.
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use serde_json::{Value as Json, json};
+
+use crate::config::files::{Disk, Files};
+use crate::language::notebook;
+use crate::plan::{Environment, Parameters, USER_NAME};
+use crate::runtime::Session;
+use crate::runtime::python::Libraries;
+use crate::tasks::Context;
+
+/// The schemes of each cloud's storage, and the start of the variables that give access to it.
+const CLOUDS: [(&str, &str); 5] =
+    [("s3", "AWS_"), ("s3a", "AWS_"), ("abfss", "AZURE_"), ("abfs", "AZURE_"), ("gs", "GOOGLE_")];
+
+#[derive(Clone)]
+pub struct Request {
+    pub body: Json,
+    pub libraries: Libraries,
+    /// A guess, which only picks an interpreter that has PySpark imported already.
+    pub may_use_spark: bool,
+}
+
+pub fn texts(parameters: &Parameters) -> Json {
+    parameters.iter().map(|(name, value)| (name.clone(), Json::from(value.to_string()))).collect()
+}
+
+pub(super) fn read(path: &Path) -> Result<String> {
+    Disk.text(path).with_context(|| format!("cannot read `{}`", path.display()))
+}
+
+/// Each cell names its file, since `%run` mixes the cells of several.
+pub(super) fn cells(path: &Path) -> Result<Json> {
+    let cells = notebook::cells(path, &read(path)?)
+        .map_err(|cause| anyhow::anyhow!("`{}` is not a notebook: {cause}", path.display()))?;
+    Ok(cells
+        .iter()
+        .map(|cell| json!({ "path": path, "magic": cell.magic, "source": cell.source, "line": cell.line }))
+        .collect())
+}
+
+impl Request {
+    pub fn new(session: &Session, context: &Context, kind: &str, environment: &Environment) -> Result<Request> {
+        let (runtime, Context { run, attempt, plan, .. }) = (&session.runtime, context);
+        let with_secrets = |settings: &Parameters| -> Result<Json> {
+            settings
+                .iter()
+                .map(|(name, value)| Ok((name.clone(), Json::from(runtime.secrets.expand(&value.to_string())?))))
+                .collect()
+        };
+        let import_roots =
+            environment.import_roots.iter().map(|path| context.locate(session, path)).collect::<Result<Vec<_>>>()?;
+        let own_folders = [import_roots.clone(), vec![context.locate(session, &plan.sync_root)?]].concat();
+        let reachable = CLOUDS
+            .iter()
+            .filter(|(_, family)| runtime.settings.run.pass_env.iter().any(|name| name.starts_with(family)));
+        let body = json!({
+            "kind": kind,
+            "folder": runtime.root,
+            "widgets": plan.parameters.iter().filter_map(|it| Some((it.name.clone(), Json::from(it.value.text()?)))).collect::<Json>(),
+            "variables": with_secrets(&environment.variables)?,
+            "spark_conf": with_secrets(&environment.spark_conf)?,
+            "import_roots": import_roots,
+            "own_folders": own_folders,
+            "data": runtime.storage.folder,
+            "samples": runtime.storage.samples,
+            "reachable": reachable.map(|(scheme, _)| *scheme).collect::<Json>(),
+            "context": {
+                "jobId": run.job_id.to_string(), "jobName": run.job_name, "taskKey": attempt.task,
+                "jobRunId": run.id.to_string(), "multitaskParentRunId": run.id.to_string(), "rootRunId": run.id.to_string(),
+                "runId": attempt.id.to_string(), "currentRunId": attempt.id.to_string(),
+                "user": USER_NAME, "userName": USER_NAME, "clusterId": "local", "workspaceId": "0", "orgId": "0", "browserHostName": "localhost",
+            },
+        });
+        Ok(Request { body, libraries: Libraries::of(environment, session)?, may_use_spark: false })
+    }
+
+    pub fn with(mut self, name: &str, value: Json) -> Request {
+        self.body[name] = value;
+        self
+    }
+
+    pub fn with_spark(self) -> Request {
+        Request { may_use_spark: true, ..self }
+    }
+
+    /// Code in a file runs in that file's folder, as on Databricks.
+    pub fn file(mut self, path: &Path) -> Result<Request> {
+        let text = read(path)?;
+        self.may_use_spark = ["spark.", "pyspark", "%sql", "-- Databricks"].iter().any(|sign| text.contains(sign));
+        Ok(self.with("path", json!(path)).with("folder", json!(path.parent())))
+    }
+
+    pub fn notebook(self, path: &Path) -> Result<Request> {
+        Ok(self.file(path)?.with("kind", "notebook".into()).with("cells", cells(path)?))
+    }
+}
