@@ -72,6 +72,7 @@ pub static RULES: &[&Rule] = &[
     &task::task_type::SEVERAL_TASK_TYPES,
     &config::permissions::SHADOWED_PERMISSION,
     &value::shell_variable::SHELL_VARIABLE,
+    &job::stray_override::STRAY_OVERRIDE,
     &value::undefined_resource::UNDEFINED_RESOURCE,
     &config::variables::UNDEFINED_VARIABLE,
     &task::compute::UNKNOWN_CLUSTER,

@@ -35,11 +35,31 @@ pub fn apply(diagnostics: &mut Vec<Diagnostic>, settings: &Settings, sources: &S
     });
 }
 
-/// The comment stands at the end of the line, or alone on the line above.
+/// The comment stands at the end of the line, or alone on the line above. For a `|` block, that is its first line.
 fn is_ignored(sources: &Sources, span: Span, code: &str) -> bool {
     let Some(file) = sources.get(span.file) else { return false };
-    let number = file.position(span.start).line;
     let line = |number: usize| &file.text[file.line_range(number)];
+    let indent = |number: usize| line(number).len() - line(number).trim_start().len();
+    let own = file.position(span.start).line;
+    let is_block = |number: &usize| {
+        line(*number)
+            .split(" #")
+            .next()
+            .unwrap_or_default()
+            .trim_end()
+            .trim_end_matches(['-', '+'])
+            .ends_with(['|', '>'])
+    };
+    let mut outer = (own.saturating_sub(500).max(1)..own)
+        .rev()
+        .filter(|&it| !line(it).trim().is_empty())
+        .scan(indent(own), |depth, it| {
+            let is_outer = indent(it) < *depth;
+            *depth = indent(it).min(*depth);
+            Some(is_outer.then_some(it))
+        })
+        .flatten();
+    let number = outer.find(is_block).unwrap_or(own);
     let above = (number > 1).then(|| line(number - 1)).filter(|line| line.trim_start().starts_with('#'));
     [Some(line(number)), above].into_iter().flatten().any(|line| {
         let listed = line.rsplit_once("bundle:").filter(|(before, _)| before.trim_end().ends_with('#'));

@@ -55,6 +55,11 @@ fn value(global: &Global, path: &str, out: &mut impl Write) -> anyhow::Result<()
     let path = path.strip_prefix("var.").map_or(path.into(), |rest| format!("variables.{rest}"));
     let compilation = compile(&Disk, &global.root_file()?, &Options { watch: Some(path.clone()), ..global.options()? });
     let resolved = super::diagnostics::only_target(&compilation, &here)?;
+    if path.starts_with("targets.") {
+        return Err(usage(
+            "a target is merged into the top level: explain the path there, and choose the target with `-t`",
+        ));
+    }
     let found = history::find(&resolved.tree, &path).pop();
     if found.is_none() && compilation.history.is_empty() {
         return Err(usage(format!(
@@ -63,7 +68,7 @@ fn value(global: &Global, path: &str, out: &mut impl Write) -> anyhow::Result<()
             hint(&resolved.tree, &path)
         )));
     }
-    let is_secret = path.split('.').skip(1).any(|name| !name.ends_with("_key") && is_sensitive_name(name));
+    let is_secret = path.split('.').skip(1).any(|name| is_sensitive_name(name));
     let shown = |node: &Node| if is_secret { MASK.into() } else { node.to_json() };
     let place = |span| location(&compilation.sources, span, &here).map(|it| it.to_string());
     let steps = compilation
@@ -91,6 +96,9 @@ fn cause(compilation: &Compilation, change: &Change) -> String {
     match compilation.sources.text(change.value.used_at).trim_matches(['"', '\'']) {
         reference if change.cause == "substitution" && !reference.is_empty() => {
             format!("{reference}{}", if change.value.span.is_none() { ", set outside the files" } else { "" })
+        }
+        _ if change.cause == "variable" && change.value.get("value").unwrap_or(&change.value).span.is_none() => {
+            "--var or BUNDLE_VAR".into()
         }
         _ => change.cause.clone(),
     }

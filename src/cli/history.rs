@@ -163,7 +163,21 @@ fn logs(global: &Global, store: &Store, id: i64, task: Option<&str>, follow: boo
     loop {
         recover(store)?;
         let is_last = !follow || find(store, id)?.outcome().is_some();
-        let attempts: Vec<Attempt> = store.attempts(id)?.into_iter().filter(is_wanted).collect();
+        let mut attempts: Vec<Attempt> = store.attempts(id)?.into_iter().filter(is_wanted).collect();
+        // The output of a `run_job_task` is that of its child.
+        let (mut at, mut seen) = (0, foldhash::HashSet::default());
+        while let Some(attempt) = attempts.get(at) {
+            attempts.extend(
+                attempt
+                    .output
+                    .child_run
+                    .filter(|run| seen.insert(*run))
+                    .map(|run| store.attempts(run))
+                    .transpose()?
+                    .unwrap_or_default(),
+            );
+            at += 1;
+        }
         if wants_json && is_last {
             let text = |attempt: &Attempt| {
                 String::from_utf8_lossy(&std::fs::read(store.log_path(attempt)).unwrap_or_default()).into_owned()
@@ -182,7 +196,9 @@ fn logs(global: &Global, store: &Store, id: i64, task: Option<&str>, follow: boo
         {
             let done = printed.entry(attempt.id).or_default();
             if file.metadata()?.len() > *done && std::mem::replace(&mut last, attempt.id) != attempt.id {
-                writeln!(out, "== {} (attempt {}) ==", attempt.label(), attempt.number + 1)?;
+                let child =
+                    if attempt.run_id() == id { String::new() } else { format!(" of run {}", attempt.run_id()) };
+                writeln!(out, "== {}{child} (attempt {}) ==", attempt.label(), attempt.executions)?;
             }
             file.seek(SeekFrom::Start(*done))?;
             *done += std::io::copy(&mut file, &mut out)?;

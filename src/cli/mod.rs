@@ -42,6 +42,7 @@ enum Command {
     /// Run a job from the working tree, on the embedded engine
     Run(run::RunArgs),
     /// Run the failed tasks of a run again, and what depends on them
+    #[command(mut_arg("only", |only| only.hide(true)))]
     Repair(run::RepairArgs),
     /// Run a job once for each scheduled time, or each day, in a range
     Backfill(run::BackfillArgs),

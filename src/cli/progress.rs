@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressState, ProgressStyle};
 
 use super::style::{self, inert, paint};
 use super::{note, results};
@@ -15,6 +15,7 @@ use crate::runtime::Echo;
 use crate::store::{Attempt, Millis, Phase, Run};
 
 const MOST_LIVE_LINES: usize = 12;
+const LONGEST_LIVE_LINE: usize = 140;
 /// In a pipe, a sensor that waits for the same thing says so this often.
 const REPEAT_AFTER: Millis = 60_000;
 
@@ -22,6 +23,8 @@ pub struct Progress {
     is_quiet: bool,
     live: Option<MultiProgress>,
     bars: HashMap<i64, ProgressBar>,
+    unshown: indexmap::IndexMap<i64, String>,
+    more: ProgressBar,
     /// What goes before the tasks of each active run, which is nothing while there has been only one.
     prefixes: HashMap<i64, String>,
     has_shown_a_run: bool,
@@ -36,14 +39,19 @@ fn print(live: Option<&MultiProgress>, text: &str) {
 }
 
 impl Progress {
-    pub fn new(is_quiet: bool) -> Progress {
+    /// With `has_several_runs`, even the first run's tasks carry its name.
+    pub fn new(is_quiet: bool, has_several_runs: bool) -> Progress {
         let live = (!is_quiet && std::io::stderr().is_terminal()).then(MultiProgress::new).filter(|it| !it.is_hidden());
+        let more = live.as_ref().map_or_else(ProgressBar::hidden, |live| live.add(ProgressBar::no_length()));
+        ProgressStyle::with_template("{wide_msg}").into_iter().for_each(|style| more.set_style(style));
         Progress {
+            more,
+            unshown: Default::default(),
             is_quiet,
             live,
             bars: HashMap::default(),
             prefixes: HashMap::default(),
-            has_shown_a_run: false,
+            has_shown_a_run: has_several_runs,
             last_waits: HashMap::default(),
         }
     }
@@ -68,26 +76,51 @@ impl Progress {
         (!self.is_quiet).then(|| Arc::new(echo) as Echo)
     }
 
+    /// Prints a line from another thread without tearing the live ones.
+    pub fn announcer(&self) -> impl Fn(&str) + Send + use<> {
+        let live = self.live.clone();
+        move |text| print(live.as_ref(), text)
+    }
+
     fn say(&self, text: &str) {
         if !self.is_quiet {
             print(self.live.as_ref(), text);
         }
     }
 
-    /// Returns whether there is a live line to show it on.
-    fn show_live(&mut self, attempt: i64, text: String) -> bool {
+    /// Returns whether the display is live. Tasks beyond those that fit are counted on one last line.
+    fn show_live(&mut self, attempt: &Attempt, text: String) -> bool {
         let Some(live) = &self.live else { return false };
-        if self.bars.len() < MOST_LIVE_LINES || self.bars.contains_key(&attempt) {
-            let bar = self.bars.entry(attempt).or_insert_with(|| {
-                let style = ProgressStyle::with_template("{spinner} {elapsed:>4} {wide_msg}")
-                    .unwrap_or_else(|_| ProgressStyle::default_spinner());
-                let bar = live.add(ProgressBar::new_spinner().with_style(style));
-                bar.enable_steady_tick(Duration::from_millis(200));
-                bar
-            });
-            bar.set_message(text);
+        if self.bars.len() >= MOST_LIVE_LINES && !self.bars.contains_key(&attempt.id) {
+            self.unshown.insert(attempt.id, attempt.label());
+        } else {
+            self.unshown.swap_remove(&attempt.id);
+            let bar = self
+                .bars
+                .entry(attempt.id)
+                .or_insert_with(|| live.insert_before(&self.more, ProgressBar::new_spinner()));
+            let waiting =
+                Attempt { start_time: attempt.start_time, next_time: attempt.next_time, ..Attempt::default() };
+            let countdown = move |_: &ProgressState, out: &mut dyn std::fmt::Write| {
+                out.write_str(&results::next_try(&waiting)).unwrap_or_default()
+            };
+            if let Ok(style) = ProgressStyle::with_template("{spinner} {elapsed:>4} {msg}{next}") {
+                bar.set_style(style.with_key("next", countdown));
+            }
+            bar.set_message(format!("{text:.LONGEST_LIVE_LINE$}"));
+            bar.enable_steady_tick(Duration::from_millis(200));
         }
+        self.count_unshown();
         true
+    }
+
+    fn count_unshown(&self) {
+        let names = crate::syntax::quoted_list(self.unshown.values().map(String::as_str));
+        self.more.set_message(if names.is_empty() {
+            names
+        } else {
+            format!("  {} more under way: {names}", self.unshown.len())
+        });
     }
 }
 
@@ -119,29 +152,37 @@ impl Observer for Progress {
         if self.is_quiet {
             return;
         }
-        let label = format!("{}{}", self.prefixes.get(&attempt.run_id()).map_or("", String::as_str), attempt.label());
-        if let Some(outcome) = attempt.outcome {
+        let label = self.label(attempt);
+        if attempt.outcome.is_some() {
             self.bars.remove(&attempt.id).iter().for_each(ProgressBar::finish_and_clear);
+            self.unshown.swap_remove(&attempt.id).into_iter().for_each(|_| self.count_unshown());
             self.last_waits.remove(&attempt.id);
             let parts = [
                 format!("{label}:"),
-                results::painted(outcome),
+                results::attempt_state(attempt),
                 results::duration(attempt.start_time, attempt.end_time),
                 results::remark(attempt),
             ];
             return self.say(&parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" "));
         }
-        let (time, remark) = (now(), results::remark(attempt));
-        let retry = if attempt.number > 0 { format!(" (attempt {})", attempt.number + 1) } else { String::new() };
-        let text = format!("{label}: {}{retry}", if attempt.next_time.is_some() { &remark } else { "started" });
+        let time = now();
+        let retry = if attempt.executions > 1 { format!(" (attempt {})", attempt.executions) } else { String::new() };
+        let text = format!(
+            "{label}{retry}: {}",
+            if attempt.next_time.is_some() { results::remark(attempt) } else { "started".into() }
+        );
         let is_repeat = self
             .last_waits
             .get(&attempt.id)
             .is_some_and(|(message, at)| *message == attempt.message && time - at < REPEAT_AFTER);
-        if !self.show_live(attempt.id, text.clone()) && !is_repeat {
-            self.say(&text);
+        if !self.show_live(attempt, text.clone()) && !is_repeat {
+            self.say(&(text + &results::next_try(attempt)));
             self.last_waits.extend(attempt.next_time.map(|_| (attempt.id, (attempt.message.clone(), time))));
         }
+    }
+
+    fn label(&self, attempt: &Attempt) -> String {
+        format!("{}{}", self.prefixes.get(&attempt.run_id()).map_or("", String::as_str), attempt.label())
     }
 
     fn warn(&mut self, _: i64, message: &str) {
@@ -151,6 +192,6 @@ impl Observer for Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bars.values().for_each(ProgressBar::finish_and_clear);
+        self.bars.values().chain([&self.more]).for_each(ProgressBar::finish_and_clear);
     }
 }

@@ -22,7 +22,11 @@ pub fn state(run: &Run) -> String {
     match run.phase {
         Phase::Queued => "QUEUED".into(),
         Phase::Running => "RUNNING".into(),
-        Phase::Ended(outcome) => painted(outcome) + if run.is_interrupted { " (interrupted)" } else { "" },
+        Phase::Ended(outcome) if run.is_interrupted => painted(outcome) + " (interrupted)",
+        Phase::Ended(outcome) => {
+            painted(outcome)
+                + if run.inputs.only.is_empty() && run.inputs.skip.is_empty() { "" } else { " (some tasks)" }
+        }
     }
 }
 
@@ -39,19 +43,33 @@ pub fn duration(start: Option<Millis>, end: Option<Millis>) -> String {
     start.map(|start| span(end.unwrap_or_else(now) - start)).unwrap_or_default()
 }
 
+pub fn attempt_state(attempt: &Attempt) -> String {
+    match attempt.outcome {
+        _ if attempt.is_passed_over => paint(style::CAUTION, "SKIPPED"),
+        Some(outcome) => painted(outcome),
+        None if attempt.next_time.is_some() => "WAITING".into(),
+        None => "RUNNING".into(),
+    }
+}
+
+/// When a waiting attempt goes on, as the end of a sentence.
+pub fn next_try(attempt: &Attempt) -> String {
+    let seconds = attempt.next_time.map(|time| (time - now() + 999) / 1000).filter(|seconds| *seconds > 0);
+    let wait = seconds.map(|seconds| if seconds < 120 { format!("{seconds}s") } else { span(seconds * 1000) });
+    wait.map(|wait| format!("{} {wait}", if attempt.start_time.is_some() { "; next check in" } else { " in" }))
+        .unwrap_or_default()
+}
+
 /// The one thing worth saying about an attempt: its error, what it waits for, or what it gave.
 pub fn remark(attempt: &Attempt) -> String {
-    let (output, has_started) = (&attempt.output, attempt.start_time.is_some());
-    let next = attempt
-        .next_time
-        .map(|time| format!("{} {}", if has_started { "; next check in" } else { " in" }, span(time - now())));
+    let output = &attempt.output;
     let text = match (&output.result, output.items) {
         _ if !attempt.message.is_empty() => attempt.message.trim().lines().next().unwrap_or_default().into(),
         (Some(result), _) => format!("→ {result:.LONGEST_REMARK$}"),
         (_, Some(tally)) => count(tally.total, "item"),
         _ => String::new(),
     };
-    inert(&format!("{text:.LONGEST_REMARK$}{}", next.unwrap_or_default()))
+    inert(&format!("{text:.LONGEST_REMARK$}"))
 }
 
 /// `with_traces` is for when the tasks' output, which holds them, was not shown.
@@ -61,18 +79,17 @@ pub fn describe(store: &Store, run: &Run, with_traces: bool) -> Result<String> {
     let row = |task: &crate::plan::Task| match latest.get(task.key.as_str()) {
         None => vec![task.key.clone(), if run.outcome().is_some() { "not started" } else { "BLOCKED" }.into()],
         Some(attempt) => {
-            let state = match attempt.outcome {
-                _ if attempt.is_passed_over => paint(style::CAUTION, "SKIPPED"),
-                Some(outcome) => painted(outcome),
-                None if attempt.next_time.is_some() => "WAITING".into(),
-                None => "RUNNING".into(),
-            };
-            let tries = if attempt.number > 0 && attempt.start_time.is_some() {
-                format!(" (attempt {})", attempt.number + 1)
+            let tries = if attempt.executions > 1 && attempt.start_time.is_some() {
+                format!(" (attempt {})", attempt.executions)
             } else {
                 String::new()
             };
-            vec![task.key.clone(), state + &tries, duration(attempt.start_time, attempt.end_time), remark(attempt)]
+            vec![
+                task.key.clone(),
+                attempt_state(attempt) + &tries,
+                duration(attempt.start_time, attempt.end_time),
+                remark(attempt) + &next_try(attempt),
+            ]
         }
     };
     let header = ["Task", "Result", "Time", ""]
@@ -89,7 +106,7 @@ pub fn describe(store: &Store, run: &Run, with_traces: bool) -> Result<String> {
         })
     };
     let traced = attempts.iter().filter(|it| with_traces && it.output.error_trace.is_some()).filter(is_current);
-    for attempt in traced.take(10) {
+    for attempt in traced.map(|it| (it.label(), it)).collect::<indexmap::IndexMap<_, _>>().into_values().take(10) {
         let lines = attempt
             .output
             .error_trace

@@ -11,6 +11,7 @@ use super::global::Global;
 use super::inputs::{InputFlags, instant};
 use super::progress::Progress;
 use super::project::Project;
+use super::style::count;
 use super::{Verdict, history, note, plan, print_json, results, stdout, usage};
 use crate::config::files::{Disk, Files};
 use crate::engine::machine::Rerun;
@@ -92,7 +93,7 @@ pub fn run(global: &Global, args: &RunArgs) -> Verdict {
         }
     };
     plan::warn_of_undeclared(&plan);
-    let (store, id) = with_engine(global, &args.engine, &project, |engine| {
+    let (store, id) = with_engine(global, &args.engine, &project, false, |engine| {
         engine.submit(plan, Cause { is_by_hand: true, ..Cause::default() })
     })?;
     conclude(global, &store, id)
@@ -143,7 +144,8 @@ pub fn repair(global: &Global, args: &RepairArgs) -> Verdict {
         return Err(usage(format!("run {} has no task `{key}`; {help}", run.id)));
     }
     let rerun = if args.rerun_tasks.is_empty() { Rerun::Failed } else { Rerun::Named(args.rerun_tasks.clone()) };
-    let (store, id) = with_engine(global, &args.engine, &project, |engine| engine.repair(run.id, plan, rerun, None))?;
+    let (store, id) =
+        with_engine(global, &args.engine, &project, false, |engine| engine.repair(run.id, plan, rerun, None))?;
     conclude(global, &store, id)
 }
 
@@ -159,8 +161,30 @@ pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
             "the job's schedule does not fire in this range"
         }));
     }
-    let (_, runs) = with_engine(global, &args.engine, &project, |engine| engine.backfill(&first, &times))?;
+    if !global.quiet {
+        note(format_args!(
+            "Backfilling {}, from {:.0} to {:.0}",
+            count(times.len(), "run"),
+            times[0],
+            times[times.len() - 1]
+        ));
+    }
+    let (_, runs) = with_engine(global, &args.engine, &project, true, |engine| engine.backfill(&first, &times))?;
     history::print_list(global, &runs)?;
+    if let Some(run) = runs.iter().find(|run| !is_good(run)) {
+        let failed = runs.iter().filter(|run| !is_good(run)).count();
+        note(format_args!(
+            "{failed} of {} did not succeed; `bundle repair {}` takes up the first",
+            count(runs.len(), "run"),
+            run.id
+        ));
+    }
+    if let Some(next) = times.get(runs.len()) {
+        note(format_args!(
+            "{} did not start; carry on with `--from {next:.0}`",
+            count(times.len() - runs.len(), "run")
+        ));
+    }
     Ok(runs.len() == times.len() && runs.iter().all(is_good))
 }
 
@@ -169,6 +193,7 @@ fn with_engine<T>(
     global: &Global,
     flags: &EngineFlags,
     project: &Project,
+    has_several_runs: bool,
     submit: impl FnOnce(&mut Engine) -> Result<T>,
 ) -> Result<(Store, T)> {
     global.wants_json()?;
@@ -187,7 +212,8 @@ fn with_engine<T>(
     let store = Store::open(&global.state_folder()?)?;
     let settings = project.compilation.settings.clone();
     let oldest = engine::now() - i64::from(settings.run.keep_days.unwrap_or(DAYS_KEPT)) * 86_400_000;
-    let mut progress = Progress::new(global.quiet);
+    let mut progress = Progress::new(global.quiet, has_several_runs);
+    let announce = progress.announcer();
     let data = store.folder().join("data").join(resolved.target.replace(['/', '.'], "_"));
     let setup = Setup { root: project.compilation.root.clone(), data, settings, environment, echo: progress.echo() };
     let workers =
@@ -201,7 +227,7 @@ fn with_engine<T>(
             if earlier > 0 {
                 std::process::exit(1);
             }
-            note("cancelling; a second Ctrl-C ends it at once");
+            announce("cancelling; a second Ctrl-C ends it at once");
             canceller.cancel();
         }
     });

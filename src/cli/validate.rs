@@ -83,6 +83,7 @@ fn bundles_holding(args: &Args, here: &Path) -> Result<BTreeSet<PathBuf>> {
     let mut root_files = BTreeSet::new();
     for typed in args.paths.iter().chain(&deleted) {
         let path = path_clean::clean(here.join(typed));
+        ensure!(args.staged || path.symlink_metadata().is_ok(), usage(format!("`{}` does not exist", typed.display())));
         match root::enclosing(&Disk, &path) {
             Some(root_file) => drop(root_files.insert(root_file)),
             None if args.staged || path.is_file() => {}

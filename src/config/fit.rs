@@ -82,7 +82,7 @@ fn fit_within(context: &Context, node: &mut Node, ty: Type, name: &str, outer: O
         (_, Value::String(text)) if text.starts_with("${") && text.ends_with('}') && is_unknown(text) => {}
         _ => {
             node.value = convert(context, node, ty).unwrap_or_else(|| {
-                report_misfit(context, node, ty, name);
+                report_misfit(context, node, ty, name, outer);
                 Value::Invalid
             });
         }
@@ -103,7 +103,7 @@ fn convert(context: &Context, node: &Node, ty: Type) -> Option<Value> {
             if typed.as_str() != changed {
                 let problem = NUMBER_AS_TEXT
                     .at(node, format!("the official CLI reads `{typed}` as a number and deploys `{changed:.40}`"));
-                let fix = Edit::quote(context.sources, node.span).filter(|_| node.used_at.is_none());
+                let fix = Edit::quote(context.sources, node.span).filter(|_| context.sources.has_one_use(node));
                 context.add(problem.help(format!("put it in quotes: \"{typed}\"")).fix(fix));
             }
             Some(typed.clone().into())
@@ -128,7 +128,7 @@ fn convert(context: &Context, node: &Node, ty: Type) -> Option<Value> {
     }
 }
 
-fn report_misfit(context: &Context, node: &Node, ty: Type, name: &str) {
+fn report_misfit(context: &Context, node: &Node, ty: Type, name: &str, outer: Option<&Trail>) {
     let found = node.scalar_text().map_or(node.kind_name().into(), |text| format!("`{text:.60}`"));
     let help = match (ty, &node.value) {
         (Type::List(_), _) => Some("start each item with `- `"),
@@ -137,7 +137,9 @@ fn report_misfit(context: &Context, node: &Node, ty: Type, name: &str) {
         (Type::Struct(id), Value::String(_)) if id.name() == "jobs.TaskDependency" => Some("write `- task_key: NAME`"),
         _ => None,
     };
-    let subject = if name.contains(' ') { name.into() } else { format!("`{name}`") };
+    let is_item = outer.and_then(|it| it.id.field(name)).is_some_and(|field| field.ty.item() == Some(ty));
+    let subject =
+        if name.contains(' ') { name.into() } else { format!("{}`{name}`", if is_item { "an item of " } else { "" }) };
     let problem = WRONG_TYPE.at(node, format!("{subject} must be {}, not {found}", ty.description()));
     context.add(problem.maybe_help(help.map(String::from)));
 }

@@ -35,7 +35,7 @@ rule! {
     /// Files that look included are not.
     ///
     /// `**` matches exactly one folder level, not any number, so list each depth: `resources/*.yml` and
-    /// `resources/*/*.yml`. An `include` inside an included file is not followed.
+    /// `resources/*/*.yml`. `*.yml` does not match `.yaml`. An `include` inside an included file is not followed.
     NOT_INCLUDED: Warning = "not-included"
 }
 
@@ -174,6 +174,28 @@ fn expand_includes(context: &Context, tree: &Node) -> (Vec<(PathBuf, Span)>, boo
                 quoted_list(missed.iter().map(String::as_str))
             );
             context.add(NOT_INCLUDED.at(entry, message).help("add an entry for each depth"));
+        }
+    }
+    // `*.yml` does not match `.yaml`, and a bundle with no `include` reads nothing but its root file.
+    let usual = Node::new("resources/*.yml", Span { start: 0, end: 0, ..tree.span });
+    for entry in tree
+        .items_at("include")
+        .iter()
+        .chain((!tree.has("include") && !tree.has("resources") && !tree.has("python")).then_some(&usual))
+    {
+        let Some((stem, _)) =
+            entry.as_str().and_then(|it| it.rsplit_once(".y")).filter(|(stem, _)| stem.ends_with("/*"))
+        else {
+            continue;
+        };
+        let found = glob::expand(context.files, context.root, &format!("{stem}.y*ml")).unwrap_or_default();
+        let is_resource = |path: &&PathBuf| {
+            context.files.text(path).is_some_and(|text| text.lines().any(|line| line.starts_with("resources:")))
+        };
+        if let Some(missed) = found.iter().filter(|it| !seen.contains(*it)).find(is_resource) {
+            let problem =
+                NOT_INCLUDED.at(entry, format!("no `include` entry matches `{}`", relative(missed, context.root)));
+            context.add(problem.help(format!("add `{stem}.{}`", missed.extension().unwrap_or_default().display())));
         }
     }
     (includes, has_failed)

@@ -79,12 +79,11 @@ fn cron(scope: &Scope, node: &mut Node) {
     // Any other fault is reported against the lowered form, and is enough by itself.
     if lowered.parse::<Cron>().is_ok() {
         let problem = NOT_PORTABLE.at(&*node, "Databricks refuses a cron with no `?` in one of its two day fields");
-        scope.add(problem.help(format!("write `{lowered}`")).fix(Edit::in_scalar(
-            scope.sources,
-            node,
-            typed,
-            &lowered,
-        )));
+        scope.add(
+            problem
+                .help(format!("write `{lowered}`"))
+                .fix(Edit::in_scalar(scope.sources, node, typed, &lowered).filter(|_| scope.sources.has_one_use(node))),
+        );
     }
     node.value = lowered.into();
 }

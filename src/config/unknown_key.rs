@@ -78,6 +78,7 @@ fn diagnose(node: &Node, entry: &Entry, trail: &Trail) -> (Diagnostic, Option<St
         "jobs.JobCluster" if has("resources.jobs.*.job_clusters.*.new_cluster") => {
             ("indent it under `new_cluster`", Some("new_cluster"))
         }
+        "root" | "bundle.Target" if has("workspace") => ("indent it under `workspace`", None),
         "root" | "bundle.Target" if has("resources") => ("indent it under `resources`", Some("resources")),
         _ => {
             let problem = UNKNOWN_KEY.at(entry, &message).label("this is dropped");

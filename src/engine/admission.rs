@@ -80,7 +80,7 @@ impl Engine<'_> {
             store.put_plan(run.id, &shown)?;
             let limit = plan.job.max_concurrent_runs;
             if !self.try_admit(&mut run, limit)? && (limit == 0 || !(plan.job.queue || must_queue)) {
-                let message = format!("the job allows {limit} runs at a time, and does not queue");
+                let message = format!("the job is at its `max_concurrent_runs` of {limit}, and does not queue");
                 run.end(Outcome::MaximumConcurrentRunsReached, message, now());
                 store.put_run(&mut run)?;
             }

@@ -55,6 +55,13 @@ impl Engine<'_> {
         let (mut earlier, rerun) = match (resumed, duplicate) {
             (Some(run), _) if !run.is_interrupted => return Ok((run.id, false)),
             (Some(run), _) => (run, Rerun::Failed),
+            // A retry or a repair finds the child that its own task started, and carries that on.
+            (None, Some(run)) if !settings.reset && work.run.is_parent_of(&run) && work.attempt.number > 0 => {
+                match run.outcome() {
+                    Some(outcome) if outcome.is_failure() => (run, Rerun::Failed),
+                    _ => return Ok((run.id, false)),
+                }
+            }
             (None, Some(run)) if !settings.reset => {
                 bail!(
                     "job `{}` already has a run `{}` (run {}); `reset_dag_run: true` runs it again",
@@ -133,7 +140,10 @@ fn inputs(settings: &ChildRun, parent: &Run) -> Result<Inputs> {
 /// `None` while the task must go on waiting. A final state in neither list fails it, where Airflow would wait for ever.
 fn verdict(settings: &ChildRun, run: &Run) -> Option<Report> {
     let state = run.airflow_state().to_string();
-    let said = run.outcome().map_or(format!("is {state}"), |outcome| format!("ended as {}", outcome.name()));
+    let said = run
+        .outcome()
+        .filter(|it| settings.wait || it.is_failure())
+        .map_or("was started".into(), |outcome| format!("ended as {}", outcome.name()));
     let message = format!("run {} of job `{}` {said}", run.id, run.job);
     let was_refused = run.phase == Phase::Ended(Outcome::MaximumConcurrentRunsReached);
     if !was_refused

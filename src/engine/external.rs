@@ -25,7 +25,7 @@ pub(super) fn check(store: &Store, own: &Run, probe: &Probe) -> Result<Report> {
         store.runs_between(&own.target, job, midnight..midnight.saturating_add(DAY))?.into_iter().filter(is_match)
     {
         // A run of only some tasks says nothing about the job, or about the tasks that it left out.
-        if run.inputs.only.is_empty()
+        if (run.inputs.only.is_empty() && run.inputs.skip.is_empty())
             || (task_key.is_some() && store.plan(run.id)?.tasks.iter().any(|task| Some(&task.key) == task_key.as_ref()))
         {
             watched = Some(run);
@@ -46,11 +46,11 @@ pub(super) fn check(store: &Store, own: &Run, probe: &Probe) -> Result<Report> {
         run.id
     );
     Ok(if failed_states.contains(&state) {
-        Report::failed(Fault::Watched, format!("{subject} is {state}"))
+        Report::failed(Fault::Watched, format!("{subject} has the state `{state}`"))
     } else if allowed_states.contains(&state) {
-        Report::succeeded(format!("{subject} is {state}"))
+        Report::succeeded(format!("{subject} has the state `{state}`"))
     } else {
-        Report::not_yet(format!("waiting for {subject}, which is {state}"))
+        Report::not_yet(format!("waiting for {subject}, which has the state `{state}`"))
     })
 }
 

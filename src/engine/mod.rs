@@ -40,6 +40,8 @@ pub trait Observer {
     fn run_changed(&mut self, run: &Run, plan: &Plan);
     fn attempt_changed(&mut self, attempt: &Attempt);
     fn warn(&mut self, run: i64, message: &str);
+    /// What goes before each line of an attempt's output.
+    fn label(&self, attempt: &Attempt) -> String;
 }
 
 enum Message {
@@ -262,10 +264,9 @@ impl<'a> Engine<'a> {
         let (step, runtime, outbox) = (work.step, self.runtime.clone(), self.outbox.clone());
         let (stopper, log) = (runtime.stopper(work.attempt.id), self.store.log_path(&work.attempt));
         self.working.insert(step, stopper.clone());
+        let label = self.observer.label(&work.attempt);
         let execute = move || {
             let Work { attempt, action, run, plan, values, .. } = work;
-            let label =
-                if run.parent_attempt.is_some() { format!("{}/{}", run.job, attempt.label()) } else { attempt.label() };
             let session = Session::new(runtime, stopper, log, label);
             let report = tasks::execute(
                 session,

@@ -71,6 +71,11 @@ impl Reader<'_> {
                 usage.widgets_read.extend(literal(call, "name", 0).map(|name| Mention { name, line }));
             }
             [.., "widgets", "text" | "dropdown" | "combobox" | "multiselect"] => match literal(call, "name", 0) {
+                // Too late for a read that has already failed.
+                Some(name)
+                    if self.guards == 0
+                        && usage.widgets_read.iter().any(|it| it.name == name)
+                        && !usage.widgets_declared.contains(&name) => {}
                 Some(name) => drop(usage.widgets_declared.insert(name)),
                 None => usage.is_dynamic = true,
             },

@@ -3,11 +3,29 @@
 /// What stands in for a secret wherever one would be shown.
 pub const MASK: &str = "[REDACTED]";
 
-/// Whether a word of the name is "secret", "token", "password" or "key".
+/// Before "key", these name a column or a part of a job, and not a credential.
+const PLAIN_KEYS: [&str; 12] = [
+    "partition",
+    "primary",
+    "foreign",
+    "sort",
+    "merge",
+    "join",
+    "unique",
+    "business",
+    "surrogate",
+    "task",
+    "cluster",
+    "environment",
+];
+
+/// Whether the name says "secret", "token", "password" or "key". A secret's scope is only where it is kept.
 pub fn is_sensitive_name(name: &str) -> bool {
     let name = name.to_lowercase();
-    ["secret", "token", "password", "passwd"].iter().any(|word| name.contains(word))
-        || name.split(['_', '-', '.']).any(|word| matches!(word, "key" | "apikey"))
+    let words: Vec<&str> = std::iter::once("").chain(name.split(['_', '-', '.'])).collect();
+    let says_key = words.windows(2).any(|pair| matches!(pair[1], "key" | "apikey") && !PLAIN_KEYS.contains(&pair[0]));
+    (says_key || ["secret", "token", "password", "passwd"].iter().any(|word| name.contains(word)))
+        && words.last() != Some(&"scope")
 }
 
 /// Changes every string in a JSON value, but no key.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 const PREFIX: &str = "BUNDLE_SECRET_";
 
@@ -17,12 +19,44 @@ fn placeholder(name: &str) -> String {
     format!("[REDACTED:{name}]")
 }
 
+/// The value, and the forms that it takes in JSON, a Python `repr`, a URL and base 64, each under a name of its own.
+fn spellings(name: &str, value: &str) -> Vec<(String, String)> {
+    const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
+    let json = serde_json::Value::from(value).to_string();
+    let json = &json[1..json.len() - 1];
+    let ascii = |c: char| {
+        if c.is_ascii() {
+            c.into()
+        } else {
+            c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect::<String>()
+        }
+    };
+    let (repr, url) = (json.replace("\\\"", "\""), utf8_percent_encode(value, IN_URL).to_string());
+    let forms = [
+        ("", value.into()),
+        (":json", json.into()),
+        (":ascii", json.chars().map(ascii).collect()),
+        (":quoted", repr.replace('\'', "\\'")),
+        (":repr", repr),
+        (":path", url.replace("%2F", "/")),
+        (":form", url.replace("%20", "+")),
+        (":url", url),
+        (":base64", BASE64_STANDARD.encode(value)),
+    ];
+    let mut seen = foldhash::HashSet::default();
+    forms
+        .into_iter()
+        .filter(|(_, text)| seen.insert(text.clone()))
+        .map(|(form, text)| (format!("{name}{form}"), text))
+        .collect()
+}
+
 impl Secrets {
     pub fn from_environment(environment: &BTreeMap<String, String>) -> Secrets {
         let named = environment
             .iter()
             .filter_map(|(name, value)| Some((variable_name(name.strip_prefix(PREFIX)?), value.clone())));
-        let mut secrets: Vec<(String, String)> = named.collect();
+        let mut secrets: Vec<(String, String)> = named.flat_map(|(name, value)| spellings(&name, &value)).collect();
         secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         Secrets(secrets)
     }
@@ -36,7 +70,11 @@ impl Secrets {
     /// The keys of a scope, in lower case.
     pub fn keys(&self, scope: &str) -> Vec<String> {
         let start = variable_name(&format!("{scope}_"));
-        self.0.iter().filter_map(|(name, _)| name.strip_prefix(&start)).map(str::to_lowercase).collect()
+        self.0
+            .iter()
+            .filter_map(|(name, _)| name.strip_prefix(&start).filter(|key| !key.contains(':')))
+            .map(str::to_lowercase)
+            .collect()
     }
 
     pub fn values(&self) -> Vec<String> {

@@ -142,6 +142,8 @@ pub struct Attempt {
     pub item: Option<(i64, usize, Json)>,
     /// Counts retries and repairs, from 0.
     pub number: u32,
+    /// How many attempts of it have started, with this one if it has.
+    pub executions: u32,
     /// 0 in the original run.
     pub repair: usize,
     pub start_time: Option<Millis>,

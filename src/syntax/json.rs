@@ -37,8 +37,14 @@ impl Node {
         const MARK: &str = "\t\u{e000}";
         let mut marked = self.clone();
         marked.each_mut("**", &mut |node| {
-            let is_ambiguous =
-                |text: &&Text| is_timestamp(text) || matches!(resolve_plain((*text).clone()), Value::Number(_));
+            // Readers of YAML 1.1 also take these for booleans, and `1:30` for ninety.
+            let is_old_form = |text: &str| {
+                ["y", "n", "yes", "no", "on", "off"].iter().any(|it| text.eq_ignore_ascii_case(it))
+                    || text.split(':').all(|it| it.parse::<u32>().is_ok())
+            };
+            let is_ambiguous = |text: &&Text| {
+                is_old_form(text) || is_timestamp(text) || matches!(resolve_plain((*text).clone()), Value::Number(_))
+            };
             if let Some(text) = node.as_text().filter(is_ambiguous) {
                 node.value = format!("{MARK}{text}").into();
             }

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use arcstr::ArcStr;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use foldhash::HashSet;
 
 use super::{Node, Place};
 
@@ -108,6 +110,8 @@ impl SourceFile {
 #[derive(Debug, Default)]
 pub struct Sources {
     files: boxcar::Vec<SourceFile>,
+    /// The values that an alias repeats.
+    pub(super) aliased: Mutex<HashSet<Span>>,
 }
 
 impl Sources {
@@ -126,6 +130,12 @@ impl Sources {
     /// The text of a span as it was typed, quotes included.
     pub fn text(&self, span: Span) -> &str {
         self.get(span.file).and_then(|file| file.text.get(span.range())).unwrap_or_default()
+    }
+
+    /// Whether an edit to the value would change only this use of it, with no variable or alias to carry it further.
+    pub fn has_one_use(&self, node: &Node) -> bool {
+        node.used_at.is_none()
+            && self.aliased.lock().is_ok_and(|aliased| !aliased.iter().any(|it| it.contains(node.span)))
     }
 
     /// The place of a part of a value, or else of the whole value.

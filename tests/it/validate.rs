@@ -34,8 +34,7 @@ fn the_resolved_configuration() {
 
 #[test]
 fn yaml_output_reads_back_as_the_same_values() {
-    let values =
-        "['0016792308389E31', '831877e8', '1.10', '2024-01-01', '1_000', '010', 'true', 'null', 7, 1.5, \"a\\tb\"]";
+    let values = "['0016792308389E31', '831877e8', '1.10', '2024-01-01', '1_000', '010', 'true', 'null', 'no', '1:30', 7, 1.5, \"a\\tb\"]";
     let bundle = Scratch::empty().file("databricks.yml", format!("bundle: {{name: b}}\ndefinitions: {values}"));
     let (json, yaml) = (bundle.json("validate", 0), bundle.bundle("validate -o yaml").expect(0).stdout);
     assert!(yaml.contains("- \"2024-01-01\"\n"), "{yaml}");
@@ -78,7 +77,7 @@ fn colour_only_where_it_is_wanted() {
 #[test]
 fn bad_input_gets_a_located_message() {
     let bundle = Scratch::empty();
-    let mut transcript = bundle.transcript(&["validate", "validate nowhere"]);
+    let mut transcript = bundle.transcript(&["validate", "validate nowhere", "validate ."]);
     bundle.write("databricks.yml", "");
     transcript += &bundle.transcript(&["validate --diagnostics concise"]);
     bundle.write(
@@ -153,4 +152,24 @@ fn the_catalogue_in_the_docs_is_current() {
         std::fs::write(&path, &page).unwrap();
     }
     assert!(std::fs::read_to_string(path).unwrap() == page, "run `UPDATE_DOCS=1 cargo test catalogue`");
+}
+
+#[test]
+fn a_comment_on_a_block_silences_its_lines() {
+    let jobs = "j:\n  parameters:\n    - name: query\n      default: | # bundle: ignore[unknown-reference]\n        SELECT *\n\n          FROM {{table}}\n";
+    Scratch::jobs(jobs).bundle("validate --strict").expect(0);
+    Scratch::jobs(&jobs.replace("ignore", "note")).bundle("validate --strict").expect(1);
+}
+
+#[test]
+fn a_fix_that_could_change_another_use_is_not_made() {
+    let jobs = "j: {tasks: [{task_key: a, notebook_task: {notebook_path: &path ./nb, base_parameters: {name: *path}}},
+        {task_key: b, notebook_task: {notebook_path: ./either}}]}";
+    let bundle = Scratch::jobs(jobs)
+        .notebook("nb.py", "")
+        .notebook("either.py", "")
+        .file("either.sql", "-- Databricks notebook source");
+    let before = bundle.read("databricks.yml");
+    bundle.bundle("validate --fix").expect(1).says("2 errors");
+    assert_eq!(bundle.read("databricks.yml"), before);
 }

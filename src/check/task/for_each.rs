@@ -56,7 +56,14 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
     match serde_json::from_str(text) {
         Ok(Json::Array(items)) => task.inner.iter().for_each(|inner| check_keys(check, inner, &items, node)),
         // A parameter's default may be a placeholder that every run overrides.
-        _ if !task.uses.is_empty() => {}
+        _ if !task.uses.is_empty() && (text.is_empty() || text.contains("{{")) => {}
+        _ if !task.uses.is_empty() => {
+            let problem = BAD_FOR_EACH.at(
+                node,
+                format!("task `{}` loops over this parameter, and its default is not a JSON array", task.key),
+            );
+            check.add(problem.error_if(false));
+        }
         Ok(_) => check.add(BAD_FOR_EACH.at(node, "`inputs` must be a JSON array").help("put the items in `[...]`")),
         Err(error) => check.add(
             BAD_FOR_EACH.at(node, format!("`inputs` is not valid JSON: {error}")).help("JSON text takes double quotes"),

@@ -24,6 +24,7 @@ rule! {
     /// A `{{...}}` has a newer spelling, which `--fix` writes.
     ///
     /// Note that `{{run_id}}` is the id of the task's run; the job's is `{{job.run_id}}`.
+    /// `{{start_time}}` and `{{start_date}}` read the task's start, and Databricks' replacements read the job's.
     DEPRECATED_REFERENCE: Warning = "deprecated-reference"
 }
 
@@ -48,7 +49,9 @@ fn diagnose(check: &Check, job: &Job, task: Option<&Task>, used: &Use) -> Option
             let parameter = job.item("parameters", "name", name).map(|_| Reference::Parameter(name.into()).to_string());
             let problem =
                 UNKNOWN_REFERENCE.at(place(), format!("`{text}` is not a reference, so the task receives it as text"));
-            Some(problem.maybe_help(hint(nearest).or(hint(&parameter))))
+            let variable = (name.starts_with("var.") || name.starts_with("bundle."))
+                .then(|| format!("did you mean `${{{name}}}`?"));
+            Some(problem.maybe_help(hint(nearest).or(hint(&parameter)).or(variable)))
         }
         Meaning::Known(_, Spelling::Deprecated(newer)) => {
             let newer = newer.as_ref().map(Reference::braced);

@@ -23,6 +23,16 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
         for (key, read) in &code.usage.values_read {
             let place = check.line_in(&code, read.line);
             let problem = match job.referenced_task(key) {
+                Some(source)
+                    if source.position != task.position
+                        && job.graph.runs_before(source.position, task.position) == Some(false) =>
+                {
+                    let problem = UNSET_TASK_VALUE.at(
+                        place,
+                        format!("this reads a value of `{key}`, which task `{}` does not wait for", task.key),
+                    );
+                    Some(problem.error_if(false).help(format!("add `{key}` to its `depends_on`")))
+                }
                 Some(source) => never_set(check, source, &read.name, place.into()),
                 None if job.has_unknown_tasks => None,
                 None => {

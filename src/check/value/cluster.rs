@@ -1,4 +1,5 @@
 use super::Site;
+use super::constraints::MISSING_FIELD;
 use crate::check::Check;
 use crate::language::schema::StructId;
 use crate::syntax::{Node, rule};
@@ -45,6 +46,18 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
             );
         }
         _ => {}
+    }
+    let lacks = |keys: &[&str]| {
+        !keys.iter().any(|key| cluster.has(key))
+            && !cluster.has("policy_id")
+            && !check.resolved.emptied.contains(&cluster.span)
+    };
+    let needs = [&["spark_version"][..], &["node_type_id", "instance_pool_id"]];
+    if let Some(keys) = needs
+        .into_iter()
+        .find(|keys| id.name() != "pipelines.PipelineCluster" && !check.resolved.is_incomplete && lacks(keys))
+    {
+        check.add(MISSING_FIELD.at(site.place(), format!("a cluster with no policy needs `{}`", keys.join("` or `"))));
     }
     if let Some(version) =
         cluster.get("spark_version").filter(|it| it.known_str().is_some_and(|it| !is_runtime_key(it)))

@@ -1,7 +1,7 @@
 use super::Site;
 use crate::check::Check;
 use crate::language::schema::{Breach, StructId, Violation};
-use crate::syntax::{Place, choices, near_miss, rule};
+use crate::syntax::{choices, near_miss, rule};
 
 rule! {
     /// A field that Databricks requires is missing.
@@ -37,9 +37,7 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
                 let is_refused =
                     is_in_job || matches!(id.name(), "resources.Dashboard" | "resources.SqlWarehouse" | "bundle.Grant");
                 let subject = id.noun().map_or_else(|| format!("`{}`", site.key), String::from);
-                // A variable that lost a key is shown where it was overridden.
-                let place = if node.used_at.is_none() { site.head.into() } else { Place::from(node) };
-                MISSING_FIELD.at(place, format!("{subject} needs `{field}`")).error_if(is_refused)
+                MISSING_FIELD.at(site.place(), format!("{subject} needs `{field}`")).error_if(is_refused)
             }
             Breach::NotOneOf(_) if id.name() == "bundle.Variable" => {
                 BAD_ENUM.at(node, "the only `type` of a variable is `complex`; others need none").error_if(false)

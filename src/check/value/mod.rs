@@ -12,7 +12,7 @@ pub(super) use undefined_resource::Link;
 
 use super::{Check, map_all};
 use crate::language::schema::{StructId, Type};
-use crate::syntax::{Entry, Node, Span, Value};
+use crate::syntax::{Entry, Node, Place, Span, Value};
 
 const STRUCT_RULES: [fn(&Check, &Site, StructId); 4] =
     [constraints::check, embedded_only::check, one_of::check, cluster::check];
@@ -23,6 +23,8 @@ struct Site<'a> {
     node: &'a Node,
     /// The key that holds the value, or the list that it is in.
     key: &'a str,
+    /// Whether that key is a field of the format, and not one that the user chose.
+    is_field: bool,
     /// Where to show a fault of the value as a whole.
     head: Span,
     /// The top-level key.
@@ -47,10 +49,16 @@ pub(super) fn check_all(check: &Check) {
 }
 
 impl<'a> Site<'a> {
+    /// Where to show that the value lacks something. One from a variable is shown where that was last set.
+    fn place(&self) -> Place {
+        if self.node.used_at.is_none() { self.head.into() } else { self.node.into() }
+    }
+
     fn of(entry: &'a Entry) -> Site<'a> {
         Site {
             node: &entry.value,
             key: &entry.key,
+            is_field: true,
             head: entry.key_span,
             section: &entry.key,
             resource: None,
@@ -80,7 +88,14 @@ fn walk<'a>(check: &Check<'a>, site: Site<'a>, ty: Type) {
                 let part = if site.part.is_empty() { key } else { site.part };
                 walk(
                     check,
-                    Site { node: value, key, head: key_span.or(site.head), part, ..site },
+                    Site {
+                        node: value,
+                        key,
+                        is_field: ty.as_struct().is_some(),
+                        head: key_span.or(site.head),
+                        part,
+                        ..site
+                    },
                     ty.key(key).unwrap_or(Type::Any),
                 );
             }

@@ -28,6 +28,7 @@ fn groups(definition: &str) -> &'static [(bool, &'static [&'static str])] {
         "jobs.DbtTask" => &[(AT_MOST_ONE, &["warehouse_id", "profiles_directory"])],
         "jobs.RunJobTask" => &[(EXACTLY_ONE, &["job_id", "trigger_dag_id"])],
         "jobs.GitSource" => &[(EXACTLY_ONE, &["git_branch", "git_tag", "git_commit"])],
+        "compute.Library" => &[(EXACTLY_ONE, &["whl", "pypi", "jar", "maven", "requirements", "cran", "egg"])],
         "jobs.JobRunAs" => &[(EXACTLY_ONE, &PRINCIPALS)],
         "compute.ClusterSpec" | "resources.Cluster" | "pipelines.PipelineCluster" => {
             &[(AT_MOST_ONE, &["num_workers", "autoscale"])]

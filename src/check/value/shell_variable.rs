@@ -28,6 +28,9 @@ pub(super) fn check(check: &Check, site: &Site, text: &str) {
                 .filter(|_| !rest.is_empty())
             {
                 Some(real) => format!("did you mean `${{{real}.{rest}}}`?"),
+                None if matches!(prefix, "job" | "task" | "tasks" | "input") => {
+                    format!("a value of the run is written `{{{{{}}}}}`", found.path)
+                }
                 None if check.tree.get("variables").is_some_and(|it| it.has(found.path)) => {
                     format!("did you mean `${{var.{prefix}}}`?")
                 }

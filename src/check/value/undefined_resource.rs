@@ -11,6 +11,9 @@ rule! {
     UNDEFINED_RESOURCE: Error = "undefined-resource"
 }
 
+const ID_FIELDS: [(&str, &str); 3] =
+    [("job_id", "jobs"), ("pipeline_id", "pipelines"), ("existing_cluster_id", "clusters")];
+
 /// A resource that cannot be deployed before another. Each is a type and a key.
 pub struct Link<'a> {
     pub from: (&'a str, &'a str),
@@ -47,7 +50,17 @@ pub(super) fn check<'a>(check: &Check<'a>, site: &Site<'a>, text: &'a str) {
                 // The deployed object has fields that the configuration does not, so only a slip is certain.
                 let field =
                     fields.first().filter(|field| body.field(field).is_none() && !matches!(**field, "id" | "url"));
-                if !is_defined(&group, key) {
+                let wanted = ID_FIELDS.iter().find(|(name, _)| {
+                    *name == site.key && site.is_field && site.part == "tasks" && found.range.len() == text.len()
+                });
+                if let Some((name, wanted)) = wanted.filter(|(_, wanted)| {
+                    (kind != *wanted && *fields == ["id"]) || fields.first().is_none_or(|it| *it == "name")
+                }) {
+                    check.add(
+                        problem(format!("`{name}` needs the `id` of one of the `{wanted}`"))
+                            .help(format!("write `${{resources.{wanted}.KEY.id}}`")),
+                    );
+                } else if !is_defined(&group, key) {
                     check.add(problem(format!("`{group}` has no `{key}`")).maybe_help(choices(key, keys(&group))));
                 } else if let Some(real) = field
                     .and_then(|it| near_miss(it, body.field_names().chain(["id"])).or((it.len() <= 3).then_some("id")))

@@ -1,6 +1,7 @@
 //! The lines of an environment's `dependencies` that name local files.
 
 use super::{Role, Translator, is_relative};
+use crate::config::lower::NOT_PORTABLE;
 use crate::syntax::Node;
 
 /// The official CLI takes `ruamel.yaml` or `x==1.*` for a file and then fails. Here they are the requirements that
@@ -13,6 +14,14 @@ pub fn is_local_dependency(line: &str) -> bool {
             && !line.starts_with(['-', '$'])
             && !line.contains(['@', ':'])
             && (is_archive || line.contains('/')))
+}
+
+fn is_mistaken_for_a_file(line: &str) -> bool {
+    let name = line.split(['=', '<', '>', '~', '!', '[', ' ']).next().unwrap_or_default();
+    is_relative(line)
+        && !line.starts_with('-')
+        && !line.contains(['@', ':'])
+        && (name.contains('.') || line.contains(['*', ';']))
 }
 
 /// `dist/a.whl[extra]` as its path and its extras.
@@ -33,6 +42,15 @@ impl Translator<'_> {
                 self.translate_part(node, path, Role::Library, &|path| {
                     format!("{}{path}{extras}", if path.starts_with('.') { "" } else { "./" })
                 });
+            }
+            None if is_mistaken_for_a_file(&line) && !node.is_opaque() => {
+                let problem = NOT_PORTABLE.at(
+                    &*node,
+                    "the official CLI takes a requirement with a dot in its name, a `*` or a marker for a file",
+                );
+                self.scope.add(
+                    problem.help("write the name with `-` and a plain version range, or use `-r requirements.txt`"),
+                );
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use super::{Role, Translator};
 use crate::config::files::{Kind, relative};
 use crate::config::{Context, glob};
 use crate::language::notebook::{self, NotANotebook};
-use crate::syntax::{Diagnostic, Edit, Node, did_you_mean, rule};
+use crate::syntax::{Diagnostic, Edit, Node, did_you_mean, quoted_list, rule};
 
 rule! {
     /// A file or folder that a resource names does not exist, or a wildcard matches nothing.
@@ -61,7 +61,9 @@ pub fn missing(context: &Context, node: &Node, path: &Path) -> Diagnostic {
     if let Some(whole) = with_notebook_extension(context, path) {
         let (typed, extension) = (node.as_str().unwrap_or_default(), whole.extension().unwrap_or_default().display());
         let fix = Edit::in_scalar(context.sources, node, typed, &format!("{typed}.{extension}"))
-            .filter(|_| node.used_at.is_none());
+            .filter(|_| context.sources.has_one_use(node));
+        let candidates = notebook::EXTENSIONS.iter().filter(|it| context.files.is_file(&path.with_added_extension(it)));
+        let fix = fix.filter(|_| candidates.count() == 1);
         return problem.help(format!("a local path needs its extension: `{name}.{extension}`")).fix(fix);
     }
     let siblings = context.files.list(path.parent().unwrap_or(path));
@@ -92,7 +94,15 @@ impl Translator<'_> {
                         .any(|it| context.files.is_file(&folder.join(it)))
                 };
                 let may_be_built = !self.built.is_empty() || path.ancestors().take(4).any(is_project);
-                missing(context, node, path).error_if(!may_be_built).help("build it first, or add it under `artifacts`")
+                let outputs: Vec<String> =
+                    self.built.iter().map(|folder| relative(folder, context.home(node))).collect();
+                let help = outputs
+                    .first()
+                    .map(|_| format!("the bundle builds into {}", quoted_list(outputs.iter().map(String::as_str))));
+                missing(context, node, path)
+                    .error_if(!may_be_built)
+                    .help("build it first, or add it under `artifacts`")
+                    .maybe_help(help)
             }
             Role::Folder | Role::Tree => missing(context, node, path),
         };

@@ -55,13 +55,13 @@ struct Translator<'a> {
     scope: &'a Scope<'a>,
     /// `workspace.file_path`, and a slash.
     remote_root: String,
-    /// Where the builds put their files, and the folders that they run in.
+    /// The folders that builds put files in. For a build that does not say, the one that it runs in.
     built: Vec<PathBuf>,
 }
 
 pub(super) fn apply(scope: &Scope, tree: &mut Node) {
     let builds = tree.entries_at("artifacts").iter().filter(|artifact| artifact.value.has("build"));
-    let built = builds.map(|artifact| artifact.value.known_at("path").unwrap_or("/").into()).collect();
+    let built = builds.flat_map(|artifact| output_folders(&artifact.value)).collect();
     let remote_root = format!("{}/", tree.str_at("workspace.file_path").unwrap_or_default().trim_end_matches('/'));
     let translator = Translator { scope, remote_root, built };
     each_resource(tree, |kind, resource| match kind {
@@ -72,6 +72,19 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
         }
         _ => {}
     });
+}
+
+fn output_folders(artifact: &Node) -> Vec<PathBuf> {
+    let folder = |source: &str| {
+        Path::new(source)
+            .ancestors()
+            .skip(1)
+            .find(|it| !glob::has_wildcard(&it.to_string_lossy()))
+            .map(Path::to_path_buf)
+    };
+    let named: Option<Vec<PathBuf>> =
+        artifact.items_at("files").iter().map(|file| folder(file.known_at("source")?)).collect();
+    named.filter(|it| !it.is_empty()).unwrap_or_else(|| vec![artifact.known_at("path").unwrap_or("/").into()])
 }
 
 pub fn is_relative(path: &str) -> bool {
@@ -209,7 +222,8 @@ impl Translator<'_> {
         let portable = relative(&under_root, self.scope.home(node));
         let problem = NOT_PORTABLE
             .at(node, "this path is relative to the bundle root; the official CLI starts from this file's folder");
-        let fix = Edit::in_scalar(self.scope.sources, node, text, &portable).filter(|_| node.used_at.is_none());
+        let fix =
+            Edit::in_scalar(self.scope.sources, node, text, &portable).filter(|_| self.scope.sources.has_one_use(node));
         self.scope.add(problem.help(format!("write `{portable}`")).fix(fix));
         Some(under_root)
     }

@@ -37,7 +37,7 @@ impl ActiveRun {
             Reference::Fact(Fact::TaskName) => step.attempt.task.clone(),
             Reference::Fact(Fact::TaskRunId) => step.attempt.id.to_string(),
             Reference::Fact(Fact::TaskNotebookPath) => notebook_path(self.task(index)),
-            Reference::Fact(Fact::TaskExecutionCount) => (step.attempt.number + 1).to_string(),
+            Reference::Fact(Fact::TaskExecutionCount) => step.attempt.executions.to_string(),
             Reference::Fact(Fact::TaskRetryCount) => step.retries.to_string(),
             Reference::Time { clock, days, part } => {
                 let time = if *clock == Clock::TaskStart { step.attempt.start_time } else { run.start_time };
@@ -90,7 +90,7 @@ impl ActiveRun {
         let first_row = || rows()?.first().ok_or_else(|| format!("the query of task `{key}` returned no rows"));
         Ok(match field {
             TaskField::RunId => attempt.id.to_string(),
-            TaskField::ExecutionCount => (attempt.number + 1).to_string(),
+            TaskField::ExecutionCount => attempt.executions.to_string(),
             TaskField::NotebookPath => notebook_path(&self.plan.tasks[position]),
             TaskField::ResultState => {
                 attempt.outcome.ok_or_else(|| format!("task `{key}` has not ended"))?.name().to_lowercase()

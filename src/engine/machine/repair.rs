@@ -55,10 +55,12 @@ impl Past {
             } else {
                 graph.parents(position).map(id_of).max().unwrap_or(0)
             };
-            items_valid_after[position] = items_valid_after[position].max(inputs_from);
+            let is_named = matches!(rerun, Rerun::Named(keys) if keys.contains(&task.key));
+            items_valid_after[position] =
+                if is_named { i64::MAX } else { items_valid_after[position].max(inputs_from) };
             is_kept[position] = last.get(&(position, None)).is_some_and(|attempt| {
                 let is_asked_for = match rerun {
-                    Rerun::Named(keys) => keys.contains(&task.key) || attempt.is_interrupted,
+                    Rerun::Named(_) => is_named || attempt.is_interrupted,
                     _ => attempt.outcome.is_some_and(Outcome::is_failure),
                 };
                 attempt.outcome.is_some() && !is_asked_for && attempt.id > inputs_from

@@ -82,6 +82,7 @@ impl ActiveRun {
             task: self.task(index).key.clone(),
             item: step.item.clone().map(|(at, input)| (self.steps[step.position].attempt.id, at, input)),
             number: earlier.map_or(0, |it| it.number + 1),
+            executions: earlier.map_or(0, |it| it.executions),
             repair: self.record.repairs.len(),
             // A sensor's deadline holds across retries and restarts. Only a repair of one that ended renews it.
             deadline: earlier.filter(|it| step.retries > 0 || it.is_interrupted).and_then(|it| it.deadline),
@@ -114,6 +115,7 @@ impl ActiveRun {
         let step = &mut self.steps[index];
         let is_first = step.attempt.start_time.is_none();
         step.attempt.start_time.get_or_insert(now);
+        step.attempt.executions += u32::from(is_first);
         step.attempt.deadline = step.attempt.deadline.or(timeout.map(|timeout| now.saturating_add(timeout)));
         (step.attempt.next_time, step.checks) = (None, step.checks + 1);
         self.enter(index, State::Running { since: now, stopping: None }, shared);

@@ -11,7 +11,7 @@ use super::{
     DUPLICATE_KEY, EXTRA_DOCUMENT, LIMIT_EXCEEDED, MAX_ALIASED_VALUES, MAX_NESTING, MERGE_KEY_ORDER, YAML_SYNTAX,
 };
 use crate::syntax::scalar::{is_timestamp, resolve_plain};
-use crate::syntax::{Diagnostic, Entry, FileId, Map, Node, Origin, Report, Span, Text, Value};
+use crate::syntax::{Diagnostic, Entry, FileId, Map, Node, Origin, Report, Sources, Span, Text, Value};
 
 type Outcome<T> = Result<T, Box<Diagnostic>>;
 
@@ -26,6 +26,7 @@ struct Builder<'a> {
     file: FileId,
     text: &'a ArcStr,
     report: &'a Report,
+    sources: &'a Sources,
     anchors: HashMap<usize, Anchored>,
     /// Entries of the maps still open, so that each map is allocated once, at its final size.
     open_entries: Vec<Entry>,
@@ -35,12 +36,13 @@ struct Builder<'a> {
     last_end: u32,
 }
 
-pub(super) fn build(file: FileId, text: &ArcStr, report: &Report) -> Outcome<Node> {
+pub(super) fn build(sources: &Sources, file: FileId, text: &ArcStr, report: &Report) -> Outcome<Node> {
     let mut builder = Builder {
         parser: Parser::new_from_str(text),
         file,
         text,
         report,
+        sources,
         anchors: HashMap::default(),
         open_entries: Vec::new(),
         values: 0,
@@ -152,6 +154,7 @@ impl<'a> Builder<'a> {
         if self.deepest > MAX_NESTING {
             return Err(too_deep(span).into());
         }
+        self.sources.aliased.lock().map(|mut aliased| aliased.insert(anchored.node.span)).ok();
         Ok(Node { origin: Origin::Alias, ..anchored.node.clone() })
     }
 

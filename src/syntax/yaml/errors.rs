@@ -28,6 +28,22 @@ pub(super) fn describe(error: &ScanError, file: FileId, text: &str) -> Diagnosti
         _ if indent.contains('\u{a0}') => {
             ("this line is indented with a no-break space".into(), Some("retype the indentation with plain spaces"))
         }
+        _ if text[..at]
+            .lines()
+            .rev()
+            .take(2)
+            .chain([line])
+            .any(|it| it.contains(":\u{a0}") || it.contains("-\u{a0}")) =>
+        {
+            (
+                "there is a no-break space after a `:` or `-` here or just above".into(),
+                Some("retype it as a plain space"),
+            )
+        }
+        _ if line.contains(": [${") || line.contains(": {{") => (
+            "a value that starts with `[` or `{` is read as a list or a map".into(),
+            Some("put the whole value in quotes"),
+        ),
         ErrorKind::UnknownAnchor => (
             "this alias names no anchor above it".into(),
             Some("anchors do not cross files; a value that starts with `*` needs quotes"),

@@ -71,5 +71,5 @@ pub fn parse(sources: &Sources, id: FileId, report: &Report) -> Option<Node> {
         report.add(problem.label("the first byte that does not fit").help("save the file as UTF-8"));
         return None;
     }
-    builder::build(id, &file.text, report).map_err(|problem| report.add(*problem)).ok()
+    builder::build(sources, id, &file.text, report).map_err(|problem| report.add(*problem)).ok()
 }

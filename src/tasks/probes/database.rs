@@ -104,3 +104,8 @@ impl FromSql<'_> for Truth {
         true
     }
 }
+
+/// SQLite's errors repeat themselves down their chain, while PostgreSQL's say what is wrong only at its end.
+pub(super) fn describe(error: &anyhow::Error) -> String {
+    if error.is::<rusqlite::Error>() { error.to_string() } else { format!("{error:#}") }
+}

@@ -32,7 +32,11 @@ pub(super) fn check(session: &Session, probe: &Probe, context: &Context) -> Resu
                 .stopper
                 .unless_stopped(move || database::first_cell(&url, &root, &query, &values))
                 .context("stopped")?;
-            query_result(first_cell.with_context(|| format!("the query on `{name}` failed"))?, *fail_on_empty)
+            query_result(
+                first_cell
+                    .map_err(|error| anyhow::anyhow!("the query on `{name}` failed: {}", database::describe(&error)))?,
+                *fail_on_empty,
+            )
         }
         Probe::Python { path, function, parameters, environment } => {
             let request =

@@ -67,3 +67,13 @@ fn cancelling_the_parent_cancels_the_child() {
     Output::of(process).expect(1);
     assert_eq!(results(&bundle.json("runs show 2", 0)), "CANCELED a=CANCELED");
 }
+
+#[test]
+fn a_repair_carries_on_its_own_named_child() {
+    let bundle =
+        with_child("echo from the child; test -e mended", starts("trigger_dag_id: child, trigger_run_id: fixed"));
+    bundle.bundle("run parent").expect(1);
+    bundle.bundle("runs logs 1").says("from the child");
+    bundle.write("mended", "");
+    assert_eq!(task(&bundle.json("repair", 0), "start")["run_job_output"]["run_id"], 2);
+}

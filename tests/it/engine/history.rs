@@ -157,3 +157,17 @@ fn old_runs_are_forgotten_with_their_logs() {
     bundle.bundle("runs show 1").expect(2).says("there is no run 1");
     assert_eq!(bundle.shell("ls .databricks/local/logs").stdout, "2\n");
 }
+
+#[test]
+fn a_repair_keeps_its_variables_or_asks_for_them() {
+    let bundle = Scratch::jobs(&job("j", "", &[shell("a", "echo ${var.region} ${var.api_token} >> ran; false", "")]));
+    bundle.write(
+        "databricks.yml",
+        bundle.read("databricks.yml") + "variables: {region: {default: eu}, api_token: {default: none}}",
+    );
+    bundle.shell("BUNDLE_VAR_region=ap bundle run j --var api_token=s3cr3t").expect(1);
+    bundle.bundle("repair").expect(2).says("pass `--var api_token=...` again");
+    bundle.bundle("repair --var api_token=s3cr3t").expect(1);
+    assert_eq!(bundle.read("ran"), "ap s3cr3t\n".repeat(2));
+    bundle.shell("grep -rl s3cr3t .databricks").expect(1);
+}

@@ -70,6 +70,10 @@ except FileExistsError: dbutils.notebook.exit([(f.path, f.size, f.isDir()) for f
 #[test]
 fn task_values_have_limits() {
     notebook("dbutils.jobs.taskValues.set('k', 'x' * 50_000)").bundle("run j").expect(1).says("the limit is 48 KiB");
+    notebook("dbutils.jobs.taskValues.set('k', 2**64 + 1)")
+        .bundle("run j")
+        .expect(1)
+        .says("would not read back the same");
     notebook("dbutils.jobs.taskValues.set('k', {1})").bundle("run j").expect(1).says("not JSON serializable");
     notebook("for n in range(251): dbutils.jobs.taskValues.set(str(n), n)")
         .bundle("run j")
@@ -161,4 +165,83 @@ fn a_wheel_task_takes_a_built_wheel_from_its_libraries() {
         .shell(&format!("uv build --quiet --wheel --no-create-gitignore --out-dir '{}/vendor'", bundle.root.display()))
         .expect(0);
     assert_eq!(task(&bundle.json("run j", 0), "t")["task_values"]["arguments"], json!(["--own=x", "--p=pushed"]));
+}
+
+#[test]
+fn a_secret_is_masked_in_its_escaped_forms_too() {
+    let code = "import base64, json, urllib.parse\ns = dbutils.secrets.get('a', 'b')
+print(repr(s), json.dumps(s), urllib.parse.quote(s), urllib.parse.quote_plus(s), base64.b64encode(s.encode()))\nraise KeyError(s)";
+    let bundle = notebook(code).env("BUNDLE_SECRET_A_B", "hunt\"er\\ pä@s/s'\nhunter two");
+    let shown = bundle.transcript(&["run j", "runs show -o json"]);
+    assert!(!shown.contains("hunt") && !shown.contains("aHVud"), "{shown}");
+}
+
+#[test]
+fn archives_left_open_are_whole_when_the_task_ends() {
+    let bundle = notebook(
+        "import gzip, zipfile\nz = zipfile.ZipFile('o.zip', 'w')\nz.writestr('a', 'x')\ng = gzip.open('o.gz', 'wt')\ng.write('x')",
+    );
+    bundle.bundle("run j").expect(0);
+    bundle.shell("python -m zipfile -t src/o.zip; test $(gzip -dc src/o.gz) = x").expect(0);
+}
+
+#[test]
+fn pythons_own_file_calls_reach_volumes_and_the_workspace() {
+    let code = "import glob, os, pathlib, shutil, sys
+with open('/Volumes/c/s/v/a.txt', 'w') as file: file.write('one')
+pathlib.Path('/Volumes/c/s/v/deep/er').mkdir(parents=True)
+shutil.copy('/Volumes/c/s/v/a.txt', '/Volumes/c/s/v/deep/er/b.txt')
+os.rename('/Volumes/c/s/v/a.txt', '/Volumes/c/s/v/c.txt')
+assert dbutils.fs.head('/Volumes/c/s/v/c.txt') == pathlib.Path('/dbfs/Volumes/c/s/v/deep/er/b.txt').read_text() == 'one'
+here = dbutils.notebook.entry_point.getDbutils().notebook().getContext().notebookPath().get()
+sys.path.append('/Workspace' + os.path.dirname(os.path.dirname(here)))
+import helper
+found = sorted(glob.glob('/Volumes/c/s/v/**/*.txt', recursive=True))
+shutil.rmtree('/Volumes/c/s/v/deep')
+dbutils.notebook.exit([helper.NAME, found, os.listdir('/Volumes/c/s/v')])";
+    let run = notebook(code).file("helper.py", "NAME = 'imported'").json("run j", 0);
+    assert_eq!(
+        exit_value(&run, "t"),
+        "['imported', ['/Volumes/c/s/v/c.txt', '/Volumes/c/s/v/deep/er/b.txt'], ['c.txt']]"
+    );
+}
+
+#[test]
+fn pip_restart_and_other_notebooks() {
+    let cells = [
+        "dbutils.widgets.text('w', 'kept')\nbefore = 1",
+        "# MAGIC %pip install -q roman==4.2",
+        "import roman\ndbutils.library.restartPython()",
+        "# MAGIC %sh echo from the shell",
+        "import asyncio, roman\nawait asyncio.sleep(0)\nassert 'before' not in globals()
+try: dbutils.notebook.run('./other', 1, {'sleep': 600})
+except Exception as error: print(error)
+dbutils.notebook.exit([roman.toRoman(9), dbutils.widgets.get('w'), dbutils.notebook.run('other', 0, {'sleep': 0})])",
+    ];
+    let other = "import roman, time\ntime.sleep(int(dbutils.widgets.get('sleep')))\ndbutils.notebook.exit('other')";
+    let bundle = notebook(&cells.join("\n# COMMAND ----------\n")).notebook("src/other.py", other);
+    bundle.bundle("run j").expect(0).says("from the shell").says("ran out of time").says("['IX', 'kept', 'other']");
+}
+
+#[test]
+fn a_git_source_is_the_working_tree_or_a_checkout() {
+    let remote = Scratch::empty()
+        .notebook("src/nb.py", "import shared\ndbutils.notebook.exit(shared.WHERE)")
+        .file("shared.py", "WHERE = 'committed'");
+    remote
+        .shell("git init -qb main; git add -A; git -c user.name=Test -c user.email=test@example.com commit -qm code")
+        .expect(0);
+    let source =
+        format!("git_source: {{git_url: 'file://{}', git_provider: gitHub, git_branch: main}}", remote.root.display());
+    let bundle =
+        Scratch::jobs(&format!("j: {{{source}, tasks: [{{task_key: t, notebook_task: {{notebook_path: src/nb}}}}]}}"));
+    assert_eq!(exit_value(&bundle.json("run j", 0), "t"), "committed");
+    bundle
+        .shell(&format!(
+            "git init -q; git remote add origin 'file://{}'; git pull -q origin main",
+            remote.root.display()
+        ))
+        .expect(0);
+    bundle.write("shared.py", "WHERE = 'edited'");
+    assert_eq!(exit_value(&bundle.json("run j", 0), "t"), "edited");
 }

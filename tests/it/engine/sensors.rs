@@ -176,5 +176,19 @@ fn yesterdays_success_does_not_satisfy_an_external_task() {
     Output::of(process).expect(0);
     bundle.write("broken", "");
     bundle.bundle("run upstream --date 2026-05-02").expect(1);
-    bundle.bundle("run today --date 2026-05-02").expect(1).says("task `load` in run 5 of job `upstream` is failed");
+    bundle
+        .bundle("run today --date 2026-05-02")
+        .expect(1)
+        .says("task `load` in run 5 of job `upstream` has the state `failed`");
+}
+
+#[test]
+fn only_a_true_result_satisfies_a_sensor() {
+    let bundle = Scratch::empty().file("checks.py", "async def later(): return False\ndef leaves(): exit(0)");
+    let probes = [
+        "python: {python_file: checks.py, function: later}",
+        "python: {python_file: checks.py, function: leaves}",
+        "file: {path: ' '}",
+    ];
+    assert_eq!(probes.map(|probe| check(&bundle, probe)), ["TIMEDOUT", "FAILED", "FAILED"]);
 }

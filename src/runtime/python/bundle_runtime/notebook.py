@@ -8,12 +8,14 @@ import sys
 
 from . import engine, namespace
 from .dbutils import dbutils
+from .programs import awaited
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 DEEPEST_RUN = 50
+ALLOW_TOP_LEVEL_AWAIT = 0x2000  # `ast` has the name, and is slow to import.
 
 
 def run(request: dict[str, Any]) -> dict[str, object]:
@@ -52,10 +54,10 @@ class Notebook:
         lines[before : before + len(own)] = own
         linecache.cache[path] = (0, None, lines, path)
         try:
-            compiled = compile("\n" * before + code, path, "exec", dont_inherit=True)
+            compiled = compile("\n" * before + code, path, "exec", ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         except SyntaxError:
             compiled = None
-        exec(compiled or compile("\n" * before + without_line_magics(code), path, "exec", dont_inherit=True), self.scope)
+        awaited(eval(compiled or compile("\n" * before + without_line_magics(code), path, "exec", dont_inherit=True), self.scope))
 
     def magic(self, name: str, source: str) -> None:
         if name == "run":

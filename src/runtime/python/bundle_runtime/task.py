@@ -11,7 +11,7 @@ import signal
 import sys
 from importlib import import_module
 
-from . import engine, file_calls, modules, notebook, programs
+from . import engine, file_calls, modules, notebook, programs, storage
 from .dbutils import NotebookExit
 
 # Each kind of task, as a module and a function. Those that need Spark are imported only when they run.
@@ -93,6 +93,12 @@ def wind_up() -> None:
     if threading:
         threading._shutdown()
     atexit._run_exitfuncs()
+    # Dropping the user's globals closes their files, which a zip or a gzip needs in order to be whole.
+    for name, module in reversed(list(sys.modules.items())):
+        path = getattr(module, "__dict__", {}).get("__file__") or ""
+        if name == "__main__" or (storage.is_own_file(path) and "site-packages" not in path):
+            vars(module).clear()
+    gc.collect()
     unflushed = [it for it in gc.get_objects() if issubclass(type(it), io.IOBase)]
     for file in [*reversed(unflushed), sys.stdout, sys.stderr]:
         with contextlib.suppress(Exception):

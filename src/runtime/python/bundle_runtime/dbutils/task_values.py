@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from .. import engine
 
 
@@ -10,7 +12,8 @@ class TaskValues:
         if not isinstance(key, str):
             raise TypeError(f"the key of a task value must be text, not {type(key).__name__}")
         try:
-            engine.ask("set_value", key=key, value=value)
+            if engine.ask("set_value", key=key, value=value) != json.loads(json.dumps(value)):
+                raise ValueError("it would not read back the same; a number past 64 bits must be passed as text")
         except (engine.RefusedError, ValueError, TypeError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"cannot set the task value `{key}`: {error}") from None
