@@ -4,11 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import spark
 import validate
 
 import engine
 
-SUITES = {"validate": validate.figures, "engine": engine.figures}
+SUITES = {"validate": validate.figures, "engine": engine.figures, "spark": spark.figures}
 
 
 def main() -> int:

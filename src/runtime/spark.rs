@@ -18,7 +18,7 @@ use crate::config::settings::SparkEngine;
 /// The client's version must be one that Sail speaks. Databricks runtimes have pandas 2.
 pub const CLIENT: [&str; 2] = ["pyspark-client==4.2.0", "pandas==2.3.3"];
 const SAIL: &str = "pysail==0.7.2";
-const APACHE_SPARK: [&str; 2] = ["pyspark[connect]==4.2.0", "pandas==2.3.3"];
+const APACHE_SPARK: [&str; 2] = ["pyspark[connect]==4.3.0", "pandas==2.3.3"];
 const CONNECT_SERVER: &str = "org.apache.spark.sql.connect.service.SparkConnectServer";
 
 #[derive(Default)]

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
 
+const LONGEST_COMMAND: Duration = Duration::from_secs(300);
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -174,6 +176,13 @@ impl Scratch {
 
 impl Output {
     pub fn of(child: Child) -> Output {
+        // A command that hangs fails its test, instead of holding up all the rest.
+        let (pid, (_running, ended)) = (rustix::process::Pid::from_child(&child), std::sync::mpsc::channel::<()>());
+        std::thread::spawn(move || {
+            if ended.recv_timeout(LONGEST_COMMAND) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+                rustix::process::kill_process(pid, rustix::process::Signal::KILL).ok();
+            }
+        });
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Output { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }

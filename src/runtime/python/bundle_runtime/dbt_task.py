@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from dbt.adapters.spark.relation import SparkRelation
 from dbt.cli.main import dbtRunner
 from dbt.context.providers import RuntimeConfigObject
 
@@ -23,6 +24,7 @@ def run(request: dict[str, Any]) -> None:
     catalog.current["catalog"] = (request["catalog"] or "").lower()
     commands = [shlex.split(command)[1:] for command in request["commands"]]
     use_databricks_defaults()
+    allow_catalogs()
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "profiles.yml").write_text(json.dumps(profiles(commands, request["schema"])))
         os.environ.update(DBT_TARGET_PATH=f"{scratch}/target", DBT_LOG_PATH=f"{scratch}/logs", DBT_USE_COLORS="false")
@@ -45,8 +47,21 @@ def profiles(commands: list[list[str]], schema: str) -> dict[str, Any]:
 def use_databricks_defaults() -> None:
     plain = RuntimeConfigObject.get
 
-    def get(config: Any, name: str, default: Any = None, validator: Any = None) -> Any:
-        has_key = name != "incremental_strategy" or plain(config, "unique_key")
-        return plain(config, name, DATABRICKS_DEFAULTS.get(name, default) if has_key else default, validator)
+    def get(config: Any, name: str, *arguments: Any, **keywords: Any) -> Any:
+        is_unset = name in DATABRICKS_DEFAULTS and plain(config, name) is None
+        if is_unset and (name != "incremental_strategy" or plain(config, "unique_key")):
+            return DATABRICKS_DEFAULTS[name]
+        return plain(config, name, *arguments, **keywords)
 
     RuntimeConfigObject.get = get
+
+
+def allow_catalogs() -> None:
+    """`dbt-spark` refuses a source's `database`, which on Databricks is its catalog."""
+    plain = SparkRelation.render
+
+    def render(relation: Any) -> str:
+        has_catalog = relation.include_policy.schema and relation.database not in (None, "", relation.schema)
+        return f"`{relation.database}`.{plain(relation)}" if has_catalog else str(plain(relation))
+
+    SparkRelation.__post_init__, SparkRelation.render = lambda _: None, render

@@ -52,7 +52,9 @@ def pip(source: str, scope: dict[str, Any]) -> None:
         print(f"not run locally: %pip {command}")
     else:
         ignored = ("--quiet", "-U", "--upgrade", "--force-reinstall", "--no-cache-dir", "--disable-pip-version-check")
-        wanted = [storage.on_driver(word) for word in words if word not in ignored and not re.fullmatch("-q+U?|-Uq+", word)]
+        wanted = [
+            storage.on_driver(word) for word in words if word not in ignored and not re.fullmatch("-q+U?|-Uq+", word)
+        ]
         folder, before = engine.ask("install", arguments=wanted, folder=os.getcwd()), list(sys.path)
         site.addsitedir(folder)
         sys.path[:] = [before[0], *(entry for entry in sys.path if entry not in before), *before[1:]]

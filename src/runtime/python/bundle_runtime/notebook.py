@@ -57,7 +57,12 @@ class Notebook:
             compiled = compile("\n" * before + code, path, "exec", ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         except SyntaxError:
             compiled = None
-        awaited(eval(compiled or compile("\n" * before + without_line_magics(code), path, "exec", dont_inherit=True), self.scope))
+        awaited(
+            eval(
+                compiled or compile("\n" * before + without_line_magics(code), path, "exec", dont_inherit=True),
+                self.scope,
+            )
+        )
 
     def magic(self, name: str, source: str) -> None:
         if name == "run":

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import posixpath
+import sys
+from types import ModuleType
 
 from . import engine
 
@@ -45,10 +47,24 @@ def is_own_file(path: str) -> bool:
     return any((path + "/").startswith(folder + "/") for folder in engine.request["own_folders"])
 
 
+def own_modules() -> list[ModuleType]:
+    """The user's code. A virtual environment, Python itself or our cache may be inside the bundle too."""
+    foreign = (os.path.dirname(__file__), os.path.dirname(os.__file__))
+
+    def is_own(name: str, facts: dict[str, str]) -> bool:
+        path = facts.get("__file__") or ""
+        return (
+            facts.get("__name__") == name
+            and "site-packages" not in path
+            and not path.startswith(foreign)
+            and is_own_file(path)
+        )
+
+    return [module for name, module in list(sys.modules.items()) if is_own(name, getattr(module, "__dict__", {}))]
+
+
 def in_cloud(url: str) -> str:
     if not any((url + "/").startswith(prefix.rstrip("/") + "/") for prefix in engine.request["samples"]):
         raise OSError(f"`{url}` is cloud storage; map it to a local folder under `[samples]` in `bundle.toml`")
     scheme, _, rest = url.partition("://")
     return f"{engine.request['data']}/cloud/{scheme}{posixpath.normpath('/' + rest)}"
-
-

@@ -72,7 +72,11 @@ def describe(error: BaseException) -> dict[str, object]:
     import traceback
 
     report = traceback.TracebackException.from_exception(error)
-    own = (os.path.dirname(__file__), "<frozen ", *(os.path.dirname(it) for it in getattr(sys.modules.get("pyspark"), "__path__", [])))
+    own = (
+        os.path.dirname(__file__),
+        "<frozen ",
+        *(os.path.dirname(it) for it in getattr(sys.modules.get("pyspark"), "__path__", [])),
+    )
     link: traceback.TracebackException | None = report
     while link:
         link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(own)]
@@ -80,7 +84,9 @@ def describe(error: BaseException) -> dict[str, object]:
     trace = "".join(report.format()).replace("bundle_runtime.engine.", "")
     spark = sys.modules.get(f"{__package__}.spark.session")
     if spark and type(error).__name__ in SAIL_LACKS and spark.server()["is_sail"]:
-        trace += 'If this works on Databricks, Sail lacks it: try `engine = "spark"` under `[spark]` in `bundle.toml`.\n'
+        trace += (
+            'If this works on Databricks, Sail lacks it: try `engine = "spark"` under `[spark]` in `bundle.toml`.\n'
+        )
     with contextlib.suppress(OSError):
         os.write(2, trace.encode(errors="replace"))
     summary = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
@@ -94,10 +100,8 @@ def wind_up() -> None:
         threading._shutdown()
     atexit._run_exitfuncs()
     # Dropping the user's globals closes their files, which a zip or a gzip needs in order to be whole.
-    for name, module in reversed(list(sys.modules.items())):
-        path = getattr(module, "__dict__", {}).get("__file__") or ""
-        if name == "__main__" or (storage.is_own_file(path) and "site-packages" not in path):
-            vars(module).clear()
+    for module in [sys.modules["__main__"], *reversed(storage.own_modules())]:
+        vars(module).clear()
     gc.collect()
     unflushed = [it for it in gc.get_objects() if issubclass(type(it), io.IOBase)]
     for file in [*reversed(unflushed), sys.stdout, sys.stderr]:

@@ -74,7 +74,9 @@ class Notebook:
         """Runs the notebook in a process of its own, and returns its exit value."""
         widgets = {name: str(value) for name, value in (arguments or {}).items()}
         caller = engine.request.get("path", os.path.join(os.getcwd(), "wheel"))
-        result: str | None = engine.ask("run_notebook", caller=caller, path=path, timeout=timeout_seconds, widgets=widgets)
+        result: str | None = engine.ask(
+            "run_notebook", caller=caller, path=path, timeout=timeout_seconds, widgets=widgets
+        )
         return result
 
     def getContext(self) -> Context:

@@ -25,7 +25,9 @@ def expectations_of(query: Query) -> list[graph.Expectation]:
 
 
 def defining(is_view: bool) -> Callable[..., Any]:
-    def decorator(query: Any = None, name: str | None = None, schema: Any = None, partition_cols: Any = None, **_: Any) -> Any:
+    def decorator(
+        query: Any = None, name: str | None = None, schema: Any = None, partition_cols: Any = None, **_: Any
+    ) -> Any:
         if not streams.is_in_pipeline():
             raise RuntimeError("this code defines a pipeline, so it must run in a `pipeline_task`")
         chosen = query if isinstance(query, str) else name
@@ -85,7 +87,9 @@ def append_flow(target: str, **_: Any) -> Decorator:
 
 
 def apply_changes(target: str, source: str, keys: list[Any], sequence_by: Any, **settings: Any) -> None:
-    feed = changes.Feed(keys, sequence_by, **{key: value for key, value in settings.items() if key not in ("name", "once", "flow_name")})
+    feed = changes.Feed(
+        keys, sequence_by, **{key: value for key, value in settings.items() if key not in ("name", "once", "flow_name")}
+    )
     graph.dataset(target).flows.append(lambda: feed.apply(read_stream(source)))
 
 

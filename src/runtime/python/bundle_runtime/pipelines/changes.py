@@ -37,9 +37,17 @@ class Feed:
         kept = chosen(changes.columns, self.column_list, self.except_column_list)
 
         def flag(condition: Any) -> Any:
-            return functions.lit(False) if condition is None else functions.coalesce(column(condition), functions.lit(False))
+            return (
+                functions.lit(False)
+                if condition is None
+                else functions.coalesce(column(condition), functions.lit(False))
+            )
 
-        marks = {"__at": column(self.sequence_by), "__deletes": flag(self.apply_as_deletes), "__truncates": flag(self.apply_as_truncates)}
+        marks = {
+            "__at": column(self.sequence_by),
+            "__deletes": flag(self.apply_as_deletes),
+            "__truncates": flag(self.apply_as_truncates),
+        }
         changes = changes.withColumns(marks)
         if self.apply_as_truncates is not None:
             last = changes.where("__truncates").agg(functions.max("__at").alias("__emptied"))
@@ -50,8 +58,13 @@ class Feed:
             # A row that comes back after a delete starts afresh.
             changes = changes.withColumn("__life", functions.sum(functions.col("__deletes").cast("int")).over(history))
             life = Window.partitionBy(*keys, "__life").orderBy("__at")
-            live = {it: functions.last(functions.when(~changes["__deletes"], changes[it]), ignorenulls=True).over(life) for it in kept}
-            changes = changes.withColumns({it: value for it, value in live.items() if it.lower() not in names(self.keys)})
+            live = {
+                it: functions.last(functions.when(~changes["__deletes"], changes[it]), ignorenulls=True).over(life)
+                for it in kept
+            }
+            changes = changes.withColumns(
+                {it: value for it, value in live.items() if it.lower() not in names(self.keys)}
+            )
         if str(self.stored_as_scd_type) == "1":
             return latest(changes, keys).where("NOT __deletes").select(*kept)
 
@@ -63,7 +76,9 @@ class Feed:
         changes = changes.withColumn("__starts", starts.cast("int"))
         changes = changes.withColumn("__version", functions.sum("__starts").over(history))
         changes = changes.withColumn("__START_AT", functions.min("__at").over(Window.partitionBy(*keys, "__version")))
-        versions = latest(changes, [*keys, "__version"]).withColumn("__END_AT", functions.lead("__START_AT").over(history))
+        versions = latest(changes, [*keys, "__version"]).withColumn(
+            "__END_AT", functions.lead("__START_AT").over(history)
+        )
         return versions.where("NOT __deletes").select(*kept, "__START_AT", "__END_AT")
 
 

@@ -49,7 +49,12 @@ def declare(name: str, is_view: bool = False, schema: Any = None, partitions: li
     declared = dataset(name)
     if declared.is_declared:
         raise ValueError(f"the pipeline defines `{name}` twice")
-    declared.is_declared, declared.is_view, declared.schema, declared.partitions = True, is_view, schema, partitions or []
+    declared.is_declared, declared.is_view, declared.schema, declared.partitions = (
+        True,
+        is_view,
+        schema,
+        partitions or [],
+    )
     return declared
 
 
@@ -60,11 +65,24 @@ def build(name: catalog.Name) -> None:
     if name in _building:
         cycle = [*_building[_building.index(name) :], name]
         raise ValueError(f"these datasets read each other in a cycle: {' → '.join(it.table for it in cycle)}")
+    try:
+        build_from_flows(name, wanted)
+    except Exception as error:
+        # The innermost dataset is the one at fault.
+        error.__notes__ = getattr(error, "__notes__", [f"while building `{name.table}`"])
+        raise
+
+
+def build_from_flows(name: catalog.Name, wanted: Dataset) -> None:
     if not wanted.is_declared or not wanted.flows:
-        raise ValueError(f"`{name.table}` {'has no query or flow' if wanted.is_declared else 'is the target of a flow, but is not defined'}")
+        raise ValueError(
+            f"`{name.table}` {'has no query or flow' if wanted.is_declared else 'is the target of a flow, but is not defined'}"
+        )
     _building.append(name)
     outer, streams.recomputed[:] = list(streams.recomputed), []
-    frame = reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), [flow() for flow in wanted.flows])
+    frame = reduce(
+        lambda left, right: left.unionByName(right, allowMissingColumns=True), [flow() for flow in wanted.flows]
+    )
     sources, streams.recomputed[:] = sorted(set(streams.recomputed)), outer
     frame = with_expectations(name, frame, wanted.expectations)
     _building.pop()
@@ -83,7 +101,12 @@ def with_schema(frame: Any, schema: Any) -> Any:
         return frame
     present = {column.lower() for column in frame.columns}
     fields = session.get().createDataFrame([], schema).schema.fields
-    return frame.select(*((frame[it.name] if it.name.lower() in present else functions.lit(None)).cast(it.dataType).alias(it.name) for it in fields))
+    return frame.select(
+        *(
+            (frame[it.name] if it.name.lower() in present else functions.lit(None)).cast(it.dataType).alias(it.name)
+            for it in fields
+        )
+    )
 
 
 def with_expectations(name: catalog.Name, frame: Any, expectations: list[Expectation]) -> Any:
@@ -92,7 +115,7 @@ def with_expectations(name: catalog.Name, frame: Any, expectations: list[Expecta
     counts = [functions.count(functions.when(~it.holds, 1)).alias(f"broken_{at}") for at, it in enumerate(expectations)]
     total, *broken = frame.agg(functions.count(functions.lit(1)), *counts).first()
     for expectation, count in zip(expectations, broken):
-        verb = "dropped" if expectation.action == "drop" else "failed on"
+        verb = "dropped" if expectation.action == "drop" else "does not hold for"
         print(f"{name.table}: expectation {expectation.name} {verb} {count} of {total} rows")
         if count and expectation.action == "fail":
             raise ValueError(f"{count} of {total} rows of `{name.table}` break the expectation `{expectation.name}`")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -42,16 +41,16 @@ def install() -> None:
     @around(cloudpickle.CloudPickler, "dump")
     def dump(original: Any, *arguments: Any) -> Any:
         """A UDF runs in the server, which cannot import the user's modules, so they travel with it."""
-        for name, module in list(sys.modules.items()):
-            path = vars(module).get("__file__") or "" if hasattr(module, "__dict__") else ""
-            if name == getattr(module, "__name__", None) and "site-packages" not in path and storage.is_own_file(path):
-                cloudpickle.register_pickle_by_value(module)
+        for module in storage.own_modules():
+            cloudpickle.register_pickle_by_value(module)
         return original(*arguments)
 
 
 def adapt_sessions() -> None:
     def own_session(builder: Any) -> SparkSession:
-        session.configure(session.get(), {key: value for key, value in builder._options.items() if key != "spark.remote"})
+        session.configure(
+            session.get(), {key: value for key, value in builder._options.items() if key != "spark.remote"}
+        )
         return session.get()
 
     for kind in (ClassicSession, SparkSession):
@@ -83,7 +82,9 @@ def adapt_reading() -> None:
         return original(reader, catalog.for_engine(streams.without_live(tableName)))
 
     @around(DataFrameReader, "load")
-    def load(original: Any, reader: Any, path: Any = None, format: str | None = None, *rest: Any, **options: Any) -> Any:
+    def load(
+        original: Any, reader: Any, path: Any = None, format: str | None = None, *rest: Any, **options: Any
+    ) -> Any:
         form = stored_format(format or reader._format)
         if form in NOT_FILES:
             return original(reader, path, form, *rest, **options)
@@ -97,15 +98,27 @@ def adapt_writing() -> None:
         return DataFrame(writer._df, writer._spark)
 
     @around(DataFrameWriter, "save")
-    def save(original: Any, writer: Any, path: Any = None, format: str | None = None, *rest: Any, **options: Any) -> None:
+    def save(
+        original: Any, writer: Any, path: Any = None, format: str | None = None, *rest: Any, **options: Any
+    ) -> None:
         form = stored_format(format or writer._write.source)
         path = path or options.pop("path", None) or writer._write.options.pop("path", None)
         is_file = path and form not in NOT_FILES
+        if form == "delta":
+            writer._write._child = tables.nullable(frame_of(writer))._plan
         original(writer, paths.for_engine(str(path), is_written=True) if is_file else path, form, *rest, **options)
 
-    def save_as_table(writer: Any, name: str, format: Any = None, mode: Any = None, partitionBy: Any = None, **options: Any) -> None:
+    def save_as_table(
+        writer: Any, name: str, format: Any = None, mode: Any = None, partitionBy: Any = None, **options: Any
+    ) -> None:
         write = (writer.partitionBy(partitionBy) if partitionBy else writer).mode(mode).options(**options)._write
-        tables.save(frame_of(writer), catalog.resolve(name), (write.mode or "error").lower(), write.partitioning_cols, write.options)
+        tables.save(
+            frame_of(writer),
+            catalog.resolve(name),
+            (write.mode or "error").lower(),
+            write.partitioning_cols,
+            write.options,
+        )
 
     def insert_into(writer: Any, tableName: str, overwrite: bool | None = None) -> None:
         """Columns go by position here, and by name in `saveAsTable`."""
@@ -152,7 +165,11 @@ def adapt_catalog() -> None:
     Catalog.currentCatalog, Catalog.currentDatabase = lambda _: catalog.context()[0], lambda _: catalog.context()[1]
     Catalog.setCurrentCatalog = lambda _, catalogName: statements.run(f"USE CATALOG {quoted(catalogName)}")
     Catalog.setCurrentDatabase = lambda _, dbName: statements.run(f"USE SCHEMA {dbName}")
-    Catalog.databaseExists = lambda _, dbName: catalog.resolve_schema(dbName)[1] in catalog.names_in(catalog.resolve_schema(dbName)[0])
+    Catalog.databaseExists = lambda _, dbName: (
+        catalog.resolve_schema(dbName)[1] in catalog.names_in(catalog.resolve_schema(dbName)[0])
+    )
     Catalog.listCatalogs = lambda _: [CatalogMetadata(name, None) for name in catalog.names_in()]
-    Catalog.listDatabases = lambda _: [Database(name, catalog.context()[0], None, "") for name in catalog.names_in(catalog.context()[0])]
+    Catalog.listDatabases = lambda _: [
+        Database(name, catalog.context()[0], None, "") for name in catalog.names_in(catalog.context()[0])
+    ]
     Catalog.refreshTable = Catalog.cacheTable = Catalog.uncacheTable = Catalog.clearCache = lambda *_: None

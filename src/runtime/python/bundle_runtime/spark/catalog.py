@@ -10,6 +10,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import fcntl
+import hashlib
 import json
 import os
 import shutil
@@ -89,7 +90,9 @@ def resolve_schema(text: str | None) -> tuple[str, str]:
 
 
 def schema_alias(name: Name) -> str:
-    return "".join(c if c.isascii() and c.isalnum() else f"_{ord(c):x}_" for c in f"{name.catalog}.{name.schema}.{os.getpid()}")
+    return "".join(
+        c if c.isascii() and c.isalnum() else f"_{ord(c):x}_" for c in f"{name.catalog}.{name.schema}.{os.getpid()}"
+    )
 
 
 def description(name: Name) -> dict[str, Any] | None:
@@ -191,8 +194,9 @@ def register_view(name: Name, described: dict[str, Any]) -> None:
 @contextlib.contextmanager
 def writing(name: Name) -> Iterator[None]:
     """One writer at a time, in any process: Sail fails a commit that another has come before."""
-    os.makedirs(os.path.dirname(name.folder), exist_ok=True)
-    with open(os.path.join(os.path.dirname(name.folder), f".{os.path.basename(name.folder)}.lock"), "w") as lock:
+    locks = os.path.join(engine.request["data"], "locks")
+    os.makedirs(locks, exist_ok=True)
+    with open(os.path.join(locks, hashlib.sha256(str(name).encode()).hexdigest()[:16]), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 

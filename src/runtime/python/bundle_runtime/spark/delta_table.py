@@ -48,7 +48,9 @@ def as_sql(value: Any) -> str:
         arguments = [as_sql(argument) for argument in node._args]
         if node._name == "in":
             return f"({arguments[0]} IN ({', '.join(arguments[1:])}))"
-        return f"({f' {node._name} '.join(arguments)})" if node._name in INFIX else f"{node._name}({', '.join(arguments)})"
+        return (
+            f"({f' {node._name} '.join(arguments)})" if node._name in INFIX else f"{node._name}({', '.join(arguments)})"
+        )
     raise NotImplementedError(f"`{value}` cannot be used in a local DeltaTable call; write it as SQL text")
 
 

@@ -51,7 +51,10 @@ def run_file(request: dict[str, Any]) -> dict[str, object]:
     result = run_all(text, request["widgets"])
     if result is None:
         return {}
-    found = [json.loads(json.dumps(row.asDict(recursive=True), default=str), parse_constant=str) for row in result.limit(MOST_ROWS + 1).collect()]
+    found = [
+        json.loads(json.dumps(row.asDict(recursive=True), default=str), parse_constant=str)
+        for row in result.limit(MOST_ROWS + 1).collect()
+    ]
     rows, size = [], 0
     for row in found[:MOST_ROWS]:
         size += len(json.dumps(row))

@@ -27,6 +27,9 @@ def get() -> SparkSession:
     spark = connect(SparkSession.builder.remote(server()["url"]))
     defaults = {"spark.sql.session.timeZone": "UTC", "spark.sql.sources.default": server()["format"]}
     configure(spark, {**defaults, **engine.request["spark_conf"]})
+    if server()["is_sail"]:
+        # This check refuses sound queries over a column that may be null.
+        native_sql(spark, "SET datafusion.execution.skip_physical_aggregate_schema_check = true")
     return spark
 
 

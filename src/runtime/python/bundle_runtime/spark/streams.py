@@ -79,7 +79,9 @@ class BatchReader:
     def load(self, path: str | None = None, format: str | None = None, schema: Any = None, **options: Any) -> Any:
         form, path = (format or self.form).lower(), path or self.options(**options).settings.get("path")
         if not path:
-            raise NotImplementedError(f"a `{form}` stream cannot be read locally; `--skip TASK` runs the rest of the job")
+            raise NotImplementedError(
+                f"a `{form}` stream cannot be read locally; `--skip TASK` runs the rest of the job"
+            )
         recomputed.append(path)
         self.options(**options)
         if form == "cloudfiles":
@@ -98,7 +100,11 @@ def read_files(path: str, form: str | None, schema: Any, settings: dict[str, Any
     tops = [local] if os.path.exists(local) else glob.glob(local)
     below = [os.path.join(folder, name) for top in tops for folder, _, names in os.walk(top) for name in names]
     pattern = settings.get("pathglobfilter", "*")
-    files = sorted(it for it in below + tops if os.path.isfile(it) and is_data(os.path.relpath(it, os.path.dirname(local)), pattern))
+    files = sorted(
+        it
+        for it in below + tops
+        if os.path.isfile(it) and is_data(os.path.relpath(it, os.path.dirname(local)), pattern)
+    )
     if not files:
         raise FileNotFoundError(f"there are no files at `{path}`; `[samples]` in `bundle.toml` can supply some")
     form = form or os.path.splitext(files[0])[1][1:].lower()
@@ -110,22 +116,37 @@ def read_files(path: str, form: str | None, schema: Any, settings: dict[str, Any
         return session.get().read.load([f"file:{it}" for it in source], form, schema, **options)
 
     if wants_metadata:
-        frames = [read([file]).withColumn("_metadata", metadata(file, path + file.removeprefix(local))) for file in files]
+        frames = [
+            read([file]).withColumn("_metadata", metadata(file, path + file.removeprefix(local))) for file in files
+        ]
         frame = reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), frames)
     else:
         frame = read(files)
     if schema is not None:
         return frame
-    hints = session.get().createDataFrame([], settings["cloudfiles.schemahints"]).schema if "cloudfiles.schemahints" in settings else []
-    hinted = {field.name: functions.col(field.name).cast(field.dataType) for field in hints if field.name in frame.columns}
+    hints = (
+        session.get().createDataFrame([], settings["cloudfiles.schemahints"]).schema
+        if "cloudfiles.schemahints" in settings
+        else []
+    )
+    hinted = {
+        field.name: functions.col(field.name).cast(field.dataType) for field in hints if field.name in frame.columns
+    }
     return frame.withColumns({**hinted, "_rescued_data": functions.lit(None).cast("string")})
 
 
 def is_data(relative: str, pattern: str) -> bool:
-    return not any(part.startswith(("_", ".")) and part != ".." for part in relative.split("/")[1:]) and fnmatch(os.path.basename(relative), pattern)
+    return not any(part.startswith(("_", ".")) and part != ".." for part in relative.split("/")[1:]) and fnmatch(
+        os.path.basename(relative), pattern
+    )
 
 
 def metadata(file: str, shown: str) -> Any:
     changed = datetime.fromtimestamp(os.path.getmtime(file), timezone.utc)
-    facts = {"file_path": shown, "file_name": os.path.basename(file), "file_size": os.path.getsize(file), "file_modification_time": changed}
+    facts = {
+        "file_path": shown,
+        "file_name": os.path.basename(file),
+        "file_size": os.path.getsize(file),
+        "file_modification_time": changed,
+    }
     return functions.struct(*(functions.lit(value).alias(name) for name, value in facts.items()))

@@ -6,11 +6,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyspark.errors import AnalysisException
+from pyspark.sql import functions
 
 from . import catalog, paths, session
+from .sql.tokens import quoted
 
 
-def save(frame: Any, name: catalog.Name, mode: str, partitions: Sequence[str] = (), options: dict[str, Any] | None = None) -> None:
+def save(
+    frame: Any, name: catalog.Name, mode: str, partitions: Sequence[str] = (), options: dict[str, Any] | None = None
+) -> None:
     """`mode` is one of `saveAsTable`'s, or `replace` for a new table with new columns."""
     options = {key: value for key, value in (options or {}).items() if value is not None}
     location = next((options.pop(key) for key in list(options) if key.lower() == "path"), None)
@@ -33,3 +37,13 @@ def save(frame: Any, name: catalog.Name, mode: str, partitions: Sequence[str] = 
             catalog.replace(name, lambda draft: write(draft, form, "overwrite"))
         else:
             write(paths.plain(existing["location"]), existing["format"], mode)
+
+
+def nullable(frame: Any) -> Any:
+    """Delta makes every written column nullable. Sail does not, and then reads 0 for rows from before a column was added."""
+    # The optimiser would see through a condition that is not random.
+    always = functions.rand() < 2
+    strict = [field.name for field in frame.schema.fields if not field.nullable]
+    return (
+        frame.withColumns({name: functions.when(always, frame[quoted(name)]) for name in strict}) if strict else frame
+    )

@@ -15,7 +15,19 @@ from . import names
 from .tokens import Token, bracketed, clauses, join, literal, name_parts, split, tokenise, words
 
 KINDS = ("CATALOG", "SCHEMA", "DATABASE", "VOLUME", "TABLE", "VIEW")
-TABLE_CLAUSES = ("USING", "OPTIONS", "PARTITIONED BY", "CLUSTER BY", "CLUSTERED BY", "LOCATION", "COMMENT", "TBLPROPERTIES", "LIKE", "CLONE", "AS")
+TABLE_CLAUSES = (
+    "USING",
+    "OPTIONS",
+    "PARTITIONED BY",
+    "CLUSTER BY",
+    "CLUSTERED BY",
+    "LOCATION",
+    "COMMENT",
+    "TBLPROPERTIES",
+    "LIKE",
+    "CLONE",
+    "AS",
+)
 KEY_CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "REFERENCES")
 
 
@@ -73,7 +85,9 @@ def create_temporary_view(tokens: list[Token]) -> None:
         frame = frame.toDF(*column_names(parts[""])) if parts[""] else frame
     else:
         options = {item[0].value: item[-1].value for item in bracketed(parts.get("OPTIONS", []))}
-        frame = session.get().read.load(format=parts["USING"][0].lower(), schema=join(parts[""][1:-1]) or None, **options)
+        frame = session.get().read.load(
+            format=parts["USING"][0].lower(), schema=join(parts[""][1:-1]) or None, **options
+        )
     is_global = "GLOBAL" in words(tokens, 4).split()
     (frame.createOrReplaceGlobalTempView if is_global else frame.createOrReplaceTempView)(head.name)
 
@@ -115,7 +129,9 @@ def create_table(tokens: list[Token]) -> None:
         session.run(f"CREATE TABLE {draft.alias} {declared} USING {form} {by} LOCATION {literal(path)}")
         if form != "delta":
             # Only a file can say which columns a Parquet table has.
-            session.get().createDataFrame([], session.run(f"SELECT * FROM {draft.alias}").schema).write.mode("append").format(form).save(path)
+            session.get().createDataFrame([], session.run(f"SELECT * FROM {draft.alias}").schema).write.mode(
+                "append"
+            ).format(form).save(path)
         session.run(f"DROP TABLE {draft.alias}")
 
     with catalog.writing(name):
@@ -123,7 +139,15 @@ def create_table(tokens: list[Token]) -> None:
             if declared and not os.path.exists(paths.local(location)):
                 create(paths.for_engine(location, is_written=True))
             options = f"OPTIONS {join(parts['OPTIONS'])}" if "OPTIONS" in parts else ""
-            catalog.describe_as(name, {"location": paths.local(location), "format": form, "options": options, "columns": "" if form == "delta" else declared})
+            catalog.describe_as(
+                name,
+                {
+                    "location": paths.local(location),
+                    "format": form,
+                    "options": options,
+                    "columns": "" if form == "delta" else declared,
+                },
+            )
         elif head.replaces or catalog.description(name) is None:
             catalog.replace(name, create)
 
@@ -143,12 +167,13 @@ def truncate(tokens: list[Token]) -> None:
 
 def rename(tokens: list[Token]) -> None:
     old = catalog.resolve(tokens[2])
-    new = catalog.Name(*(old[:3 - len(name_parts(tokens[-1]))]), *name_parts(tokens[-1]))
+    new = catalog.Name(*(old[: 3 - len(name_parts(tokens[-1]))]), *name_parts(tokens[-1]))
     catalog.require(old)
     if catalog.find(new):
         raise AnalysisException(f"[TABLE_OR_VIEW_ALREADY_EXISTS] Cannot rename to `{new}`, because it already exists")
     ending = "" if os.path.isdir(old.folder) else ".json"
     with catalog.writing(new):
+        os.makedirs(os.path.dirname(new.folder), exist_ok=True)
         os.rename(old.folder + ending, new.folder + ending)
 
 
@@ -160,4 +185,9 @@ def add_columns(tokens: list[Token]) -> None:
             raise AnalysisException(f"[FIELD_ALREADY_EXISTS] The column `{name}` already exists")
         frame = frame.withColumn(name, functions.lit(None).cast(join(kind)))
     is_delta = session.server()["format"] == "delta"
-    tables.save(frame.limit(0) if is_delta else frame, catalog.resolve(tokens[2]), "append" if is_delta else "replace", options={"mergeSchema": "true"})
+    tables.save(
+        frame.limit(0) if is_delta else frame,
+        catalog.resolve(tokens[2]),
+        "append" if is_delta else "replace",
+        options={"mergeSchema": "true"},
+    )

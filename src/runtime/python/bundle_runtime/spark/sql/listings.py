@@ -30,7 +30,10 @@ def show(tokens: list[Token]) -> Any:
     if kind == "CATALOGS":
         return rows([(name,) for name in listed()], "catalog string")
     if kind in ("SCHEMAS", "DATABASES"):
-        return rows([(name,) for name in listed(name_parts(within)[0] if within else catalog.context()[0])], "databaseName string")
+        return rows(
+            [(name,) for name in listed(name_parts(within)[0] if within else catalog.context()[0])],
+            "databaseName string",
+        )
     found = [catalog.Name(*catalog.resolve_schema(within), table) for table in listed(*catalog.resolve_schema(within))]
     if kind == "VIEWS":
         views = [(it.schema, it.table, False) for it in found if "query" in catalog.require(it)]
@@ -46,16 +49,27 @@ def information(described: dict[str, Any]) -> str:
 
 def describe(tokens: list[Token]) -> Any:
     fields = session.get().table(tokens[-1]).schema.fields
-    return rows([(it.name, it.dataType.simpleString(), None) for it in fields], "col_name string, data_type string, comment string")
+    return rows(
+        [(it.name, it.dataType.simpleString(), None) for it in fields],
+        "col_name string, data_type string, comment string",
+    )
 
 
 def history(tokens: list[Token]) -> Any:
     table = tokens[2]
-    folder = paths.local(table[7:-1]) if table.lower().startswith("delta.`") else catalog.require(catalog.resolve(table))["location"]
+    folder = (
+        paths.local(table[7:-1])
+        if table.lower().startswith("delta.`")
+        else catalog.require(catalog.resolve(table))["location"]
+    )
     commits = []
     for file in sorted(map(Path, glob.glob(glob.escape(folder) + "/_delta_log/*.json")), reverse=True):
-        info = next((line["commitInfo"] for line in map(json.loads, file.read_text().splitlines()) if "commitInfo" in line), {})
+        info = next(
+            (line["commitInfo"] for line in map(json.loads, file.read_text().splitlines()) if "commitInfo" in line), {}
+        )
         metrics = {key: str(value) for key, value in info.get("operationMetrics", {}).items()}
-        commits.append((int(file.stem), datetime.fromtimestamp(file.stat().st_mtime, timezone.utc), info.get("operation"), metrics))
+        commits.append(
+            (int(file.stem), datetime.fromtimestamp(file.stat().st_mtime, timezone.utc), info.get("operation"), metrics)
+        )
     frame = rows(commits, "version long, timestamp timestamp, operation string, operationMetrics map<string, string>")
     return frame.limit(int(tokens[-1])) if tokens[-2].upper() == "LIMIT" else frame

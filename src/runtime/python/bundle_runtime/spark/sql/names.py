@@ -8,7 +8,23 @@ from .. import catalog, paths, session, streams
 from .tokens import Token, bracketed, closing, join, literal, name_parts, quoted
 
 BEFORE_TABLE = ("FROM", "JOIN", "INTO", "USING", "TABLE", "OVERWRITE", "UPDATE")
-ENDS_FROM = ("SELECT", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "WINDOW", "QUALIFY", "LATERAL", "VALUES", "SET", "WHEN", "SORT", "CLUSTER", "DISTRIBUTE")
+ENDS_FROM = (
+    "SELECT",
+    "WHERE",
+    "GROUP",
+    "HAVING",
+    "ORDER",
+    "LIMIT",
+    "WINDOW",
+    "QUALIFY",
+    "LATERAL",
+    "VALUES",
+    "SET",
+    "WHEN",
+    "SORT",
+    "CLUSTER",
+    "DISTRIBUTE",
+)
 NOT_TABLES = (*BEFORE_TABLE, *ENDS_FROM, "DIRECTORY", "LOCAL", "UNNEST")
 FUNCTIONS_WITH_FROM = ("EXTRACT", "TRIM", "SUBSTRING", "SUBSTR", "OVERLAY", "POSITION")
 FILE_FORMATS = ("delta", "parquet", "csv", "json", "text", "orc", "avro", "binaryfile")
@@ -27,7 +43,7 @@ def rewrite(tokens: list[Token]) -> list[Token]:
             end = closing(tokens, at + 1) if is_called else at
             tokens[at : end + 1] = tokens[at + 2 : end]
             tokens[at].gap = " "
-            streams.recomputed.append(tokens[at])
+            streams.recomputed.append(tokens[at + 2].value if tokens[at + 1 : at + 2] == ["("] else tokens[at])
             continue
         if expects_table and word in ("READ_FILES", "CLOUD_FILES") and is_called:
             tokens[at : closing(tokens, at + 1) + 1] = [files_view(bracketed(tokens[at + 1 :]))]

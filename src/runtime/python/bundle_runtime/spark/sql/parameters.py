@@ -20,7 +20,9 @@ def bind(tokens: list[Token], values: dict[str, Any]) -> list[Token]:
         if is_marker and len(bound) > 1 and (bound[-1].gap or bound[-2].endswith(BEFORE_MARKER)):
             name = token.strip("`")
             if name not in values and values:
-                raise AnalysisException(f"[UNBOUND_SQL_PARAMETER] Nothing supplies `:{name}`; there are {sorted(values)}")
+                raise AnalysisException(
+                    f"[UNBOUND_SQL_PARAMETER] Nothing supplies `:{name}`; there are {sorted(values)}"
+                )
             if name in values and isinstance(values[name], (str, int, float, type(None))):
                 bound[-1] = Token(literal(values[name]))
                 continue

@@ -72,7 +72,9 @@ def clauses(tokens: list[Token], keywords: Sequence[str], last: str = "") -> dic
     found: dict[str, list[Token]] = {}
     keyword, start = "", 0
     for at, _ in top_level(tokens):
-        following = next((it for it in keywords if at >= start and words(tokens[at : at + 5], it.count(" ") + 1) == it), None)
+        following = next(
+            (it for it in keywords if at >= start and words(tokens[at : at + 5], it.count(" ") + 1) == it), None
+        )
         if following:
             found[keyword] = tokens[start:at]
             keyword, start = following, at + following.count(" ") + 1
