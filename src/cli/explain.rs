@@ -68,7 +68,7 @@ fn value(global: &Global, path: &str, out: &mut impl Write) -> anyhow::Result<()
             hint(&resolved.tree, &path)
         )));
     }
-    let is_secret = path.split('.').skip(1).any(|name| is_sensitive_name(name));
+    let is_secret = path.split('.').skip(1).any(is_sensitive_name);
     let shown = |node: &Node| if is_secret { MASK.into() } else { node.to_json() };
     let place = |span| location(&compilation.sources, span, &here).map(|it| it.to_string());
     let steps = compilation

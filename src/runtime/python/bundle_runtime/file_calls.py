@@ -50,7 +50,7 @@ def find_modules(folder: str) -> Any:
 
 
 def install() -> None:
-    builtins.open = io.open = Redirected(io.open, 1)  # type: ignore[assignment]
+    builtins.open = io.open = Redirected(io.open, 1)
     builtins.open.__module__ = "builtins"
     for names, paths in ((ONE_PATH, 1), (TWO_PATHS, 2)):
         for name in names.split():

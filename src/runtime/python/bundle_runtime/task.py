@@ -30,7 +30,7 @@ SAIL_LACKS = ("UnsupportedOperationException", "IllegalArgumentException", "Pars
 
 
 def prepare(spark_packages: str | None) -> None:
-    """What every fork shares. PySpark is imported but never connected here, since a connection does not survive a fork."""
+    """What every fork shares. PySpark is imported but not connected, since a connection does not survive a fork."""
     sys.meta_path.insert(0, modules.finder)
     file_calls.install()
     if spark_packages:

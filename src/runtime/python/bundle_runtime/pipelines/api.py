@@ -1,4 +1,4 @@
-"""`dlt` and `pyspark.pipelines`. Settings that change no rows, such as comments and properties, are accepted and unused."""
+"""`dlt` and `pyspark.pipelines`. Settings that change no rows, such as comments, are accepted and unused."""
 
 from __future__ import annotations
 
@@ -75,7 +75,9 @@ def read_stream(name: str) -> Any:
 def create_streaming_table(name: str, schema: Any = None, partition_cols: Any = None, **settings: Any) -> None:
     dataset = graph.declare(name, schema=schema, partitions=partition_cols)
     for key, action in (("expect_all", "warn"), ("expect_all_or_drop", "drop"), ("expect_all_or_fail", "fail")):
-        dataset.expectations += [graph.Expectation(*it, action) for it in (settings.get(key) or {}).items()]
+        dataset.expectations += [
+            graph.Expectation(rule, test, action) for rule, test in (settings.get(key) or {}).items()
+        ]
 
 
 def append_flow(target: str, **_: Any) -> Decorator:

@@ -75,9 +75,8 @@ def build(name: catalog.Name) -> None:
 
 def build_from_flows(name: catalog.Name, wanted: Dataset) -> None:
     if not wanted.is_declared or not wanted.flows:
-        raise ValueError(
-            f"`{name.table}` {'has no query or flow' if wanted.is_declared else 'is the target of a flow, but is not defined'}"
-        )
+        fault = "has no query or flow" if wanted.is_declared else "is the target of a flow, but is not defined"
+        raise ValueError(f"`{name.table}` {fault}")
     _building.append(name)
     outer, streams.recomputed[:] = list(streams.recomputed), []
     frame = reduce(

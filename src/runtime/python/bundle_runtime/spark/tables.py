@@ -40,7 +40,7 @@ def save(
 
 
 def nullable(frame: Any) -> Any:
-    """Delta makes every written column nullable. Sail does not, and then reads 0 for rows from before a column was added."""
+    """Delta makes every written column nullable. Sail does not, and then reads 0 for rows older than a column."""
     # The optimiser would see through a condition that is not random.
     always = functions.rand() < 2
     strict = [field.name for field in frame.schema.fields if not field.nullable]

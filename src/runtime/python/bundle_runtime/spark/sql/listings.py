@@ -19,7 +19,7 @@ def rows(values: list[tuple[Any, ...]], schema: str) -> Any:
 
 def show(tokens: list[Token]) -> Any:
     kind, parts = tokens[1].upper(), clauses(tokens[2:], ("IN", "FROM", "LIKE"))
-    within = (parts.get("IN") or parts.get("FROM") or [None])[0]
+    within = (parts.get("IN") or parts.get("FROM") or [Token("")])[0]
     patterns = tokens[-1].value.lower().split("|") if tokens[-1].is_text else ["*"]
 
     def listed(*place: str) -> list[str]:
@@ -64,7 +64,7 @@ def history(tokens: list[Token]) -> Any:
     )
     commits = []
     for file in sorted(map(Path, glob.glob(glob.escape(folder) + "/_delta_log/*.json")), reverse=True):
-        info = next(
+        info: dict[str, Any] = next(
             (line["commitInfo"] for line in map(json.loads, file.read_text().splitlines()) if "commitInfo" in line), {}
         )
         metrics = {key: str(value) for key, value in info.get("operationMetrics", {}).items()}
