@@ -1,14 +1,12 @@
 """The engine, with all of its state durable, beside `make` and Dagster."""
 
 import json
-import os
 import subprocess
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from measure import Figure, shown, side_by_side
+from measure import Figure, cpu_share, shown, side_by_side
 
 TRUE = {"command_task": {"command": ["true"]}}
 DAGSTER = """\
@@ -89,14 +87,7 @@ def sensors(scratch: Path) -> Iterator[Figure]:
         for _ in range(10_000):
             next(waiting)
 
-        def cpu_seconds() -> float:
-            return sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15])) / os.sysconf(
-                "SC_CLK_TCK"
-            )
-
-        before = cpu_seconds()
-        time.sleep(10)
-        busy = (cpu_seconds() - before) / 10
+        busy = cpu_share(process.pid, 10)
         peak = int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
         process.terminate()
         process.communicate()

@@ -7,9 +7,10 @@ from pathlib import Path
 import spark
 import validate
 
+import deploy
 import engine
 
-SUITES = {"validate": validate.figures, "engine": engine.figures, "spark": spark.figures}
+SUITES = {"validate": validate.figures, "engine": engine.figures, "spark": spark.figures, "deploy": deploy.figures}
 
 
 def main() -> int:

@@ -1,9 +1,12 @@
 """Times whole processes, and holds a figure against its target."""
 
 import os
+import socket
 import statistics
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,3 +58,33 @@ def side_by_side(folder: Path, rounds: int, *commands: list[str]) -> list[Timing
 
 def shown(timing: Timing) -> str:
     return f"{timing.seconds * 1000:.3g} ms" if timing.seconds < 1 else f"{timing.seconds:.3g} s"
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@contextmanager
+def listening(command: list[str], folder: Path, port: int) -> Iterator[int]:
+    """Starts a server, and yields its process id once it takes connections."""
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None:
+                with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.02)
+            yield server.pid
+        finally:
+            server.kill()
+
+
+def cpu_share(pid: int, seconds: float) -> float:
+    """How much of one core a process uses over the coming seconds. Reads `/proc`, so it needs Linux."""
+
+    def used() -> float:
+        return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+
+    before = used()
+    time.sleep(seconds)
+    return (used() - before) / seconds

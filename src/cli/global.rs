@@ -14,6 +14,7 @@ pub enum Output {
     Text,
     Json,
     Yaml,
+    Markdown,
 }
 
 #[derive(clap::Args)]
@@ -28,10 +29,10 @@ pub struct Global {
     /// Set variables; repeat the flag or separate with commas [env: BUNDLE_VAR_<name>]
     #[arg(long = "var", global = true, value_name = "NAME=VALUE")]
     variables: Vec<String>,
-    /// Accepted as in the official CLI; no command here contacts a workspace
+    /// The profile in ~/.databrickscfg to deploy with [env: DATABRICKS_CONFIG_PROFILE]
     #[arg(short, long, global = true)]
     pub profile: Option<String>,
-    /// The form of the result; `yaml` is for `validate`
+    /// The form of the result; `yaml` is for `validate`, and `markdown` for `plan`
     #[arg(short, long, global = true, value_enum, default_value = "text")]
     pub output: Output,
     /// Where runs, logs and local data are kept [default: .databricks/local in the bundle]

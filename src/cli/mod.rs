@@ -1,5 +1,8 @@
 //! The command line: arguments in, text out. The work is done by the layers below.
 
+mod changes;
+mod deploy;
+mod deployed;
 mod diagnostics;
 mod explain;
 mod global;
@@ -10,6 +13,7 @@ mod progress;
 mod project;
 mod results;
 mod run;
+mod site;
 mod style;
 mod validate;
 
@@ -21,7 +25,7 @@ use clap::{Parser, Subcommand};
 use crate::runtime::watchdog;
 use global::Global;
 
-/// Compile, check, plan and run Databricks bundles, offline.
+/// Check, run and deploy Databricks bundles.
 #[derive(Parser)]
 #[command(name = "bundle", version, max_term_width = 120)]
 struct Cli {
@@ -37,7 +41,7 @@ enum Command {
     Validate(validate::Args),
     /// Show a rule's page, or where a configuration value came from
     Explain(explain::Args),
-    /// Show what `run` would do
+    /// Show what `run JOB` would do or, with no job, what `deploy` would change
     Plan(plan::Args),
     /// Run a job from the working tree, on the embedded engine
     Run(run::RunArgs),
@@ -49,6 +53,18 @@ enum Command {
     /// List, show and cancel runs, and read their logs
     #[command(subcommand)]
     Runs(history::Command),
+    /// Deploy the bundle to its workspace, or to the embedded engine
+    Deploy(deploy::DeployArgs),
+    /// Delete everything that the bundle has deployed
+    Destroy(deploy::Consent),
+    /// List what is deployed, with ids and links
+    Summary(deploy::Where),
+    /// Bind an existing object to a resource, or unbind it
+    #[command(subcommand)]
+    Deployment(deploy::Binding),
+    /// List, run and repair the jobs that are deployed to the embedded engine
+    #[command(subcommand)]
+    Jobs(deployed::Command),
     #[command(name = watchdog::SUBCOMMAND, hide = true)]
     Watchdog { id: String },
 }
@@ -67,6 +83,18 @@ impl std::fmt::Display for Usage {
 }
 
 impl std::error::Error for Usage {}
+
+/// `plan --exit-code` has found changes, which it has already shown.
+#[derive(Debug)]
+struct ChangesFound;
+
+impl std::fmt::Display for ChangesFound {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("the plan has changes")
+    }
+}
+
+impl std::error::Error for ChangesFound {}
 
 fn usage(message: impl Into<String>) -> anyhow::Error {
     Usage(message.into()).into()
@@ -100,6 +128,11 @@ pub fn main() -> ExitCode {
         Command::Repair(args) => run::repair(&global, &args),
         Command::Backfill(args) => run::backfill(&global, &args),
         Command::Runs(command) => history::run(&global, &command),
+        Command::Deploy(args) => deploy::deploy(&global, &args),
+        Command::Destroy(consent) => deploy::destroy(&global, &consent),
+        Command::Summary(place) => deploy::summary(&global, &place),
+        Command::Deployment(command) => deploy::binding(&global, &command),
+        Command::Jobs(command) => deployed::run(&global, &command),
         Command::Watchdog { id } => {
             watchdog::watch(&id);
             Ok(true)
@@ -107,6 +140,7 @@ pub fn main() -> ExitCode {
     };
     match verdict {
         Ok(is_good) => ExitCode::from(u8::from(!is_good)),
+        Err(error) if error.is::<ChangesFound>() => ExitCode::from(3),
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) => {
             ExitCode::FAILURE
         }

@@ -12,7 +12,7 @@ use super::global::Global;
 use super::inputs::{InputFlags, instant};
 use super::project::Project;
 use super::style::{self, count, inert, paint};
-use super::{Verdict, note, print_json, stdout};
+use super::{Verdict, deploy, note, print_json, stdout, usage};
 use crate::engine::JobSource;
 use crate::language::reference::as_text;
 use crate::language::time_zone;
@@ -24,14 +24,21 @@ const ITEMS_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The key of a job or a pipeline
-    job: String,
+    /// The key of a job or a pipeline; with none, the plan is that of a deploy
+    job: Option<String>,
+    /// Exit with 3 if a deploy would change anything
+    #[arg(long, conflicts_with = "job")]
+    exit_code: bool,
+    #[command(flatten)]
+    scope: deploy::Scope,
+    #[command(flatten)]
+    place: deploy::Where,
     /// The run's logical time; a date means 00:00 UTC [default: now]
     #[arg(long, value_parser = instant)]
     date: Option<Timestamp>,
     #[command(flatten)]
     inputs: InputFlags,
-    /// Save the plan, for `bundle run --plan`
+    /// Save the plan, for `run --plan` or `deploy --plan`
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Accepted so that `plan` takes the flags of `run`; it does not change the plan
@@ -40,8 +47,18 @@ pub struct Args {
 }
 
 pub fn run(global: &Global, args: &Args) -> Verdict {
+    let job = match &args.job {
+        Some(_) if args.scope != Default::default() => {
+            return Err(usage("`--select`, `--adopt` and `--force` are for the plan of a deploy"));
+        }
+        Some(job) => job,
+        None if args.date.is_some() || args.inputs != Default::default() => {
+            return Err(usage("name the job that these flags are for"));
+        }
+        None => return deploy::plan(global, &args.place, &args.scope, args.out.as_ref(), args.exit_code),
+    };
     let wants_json = global.wants_json()?;
-    let plan = Project::load(global, None)?.plan(&args.job, args.inputs.at(args.date)?)?;
+    let plan = Project::load(global, None)?.plan(job, args.inputs.at(args.date)?)?;
     warn_of_undeclared(&plan);
     if let Some(out) = &args.out {
         let path = global.working_directory()?.join(out);

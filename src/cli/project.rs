@@ -1,28 +1,68 @@
-//! A compiled bundle that commands can plan from and run.
+//! A compiled bundle that commands can plan from, run and deploy.
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
 use super::global::{Global, Output};
+use super::site::Site;
 use super::style::count;
 use super::{diagnostics, note, usage};
 use crate::compile::{Checked, Compilation, compile};
 use crate::config::files::Disk;
 use crate::engine::JobSource;
-use crate::language::sensitive::is_sensitive_name;
+use crate::language::sensitive::{is_sensitive_name, sensitive_values};
 use crate::plan::{self, Inputs, Plan};
+use crate::runtime::Secrets;
 
 pub struct Project {
     pub compilation: Compilation,
     /// The variables that were set outside the files, as they are safe to store.
-    pub variables: indexmap::IndexMap<String, Option<String>>,
+    variables: indexmap::IndexMap<String, Option<String>>,
+    /// The files of a deployed job, if this is not the working tree.
+    snapshot: Option<tempfile::TempDir>,
 }
 
+/// The target and the inputs of an earlier run, which a repair keeps.
+type Earlier<'a> = Option<(&'a str, &'a Inputs)>;
+
 impl Project {
-    /// Compiles one target, and refuses a bundle with errors. A repair passes the inputs and target of its run.
-    pub fn load(global: &Global, earlier: Option<(&str, &Inputs)>) -> Result<Project> {
-        let (here, mut options) = (global.working_directory()?, global.options()?);
+    /// Compiles one target, and refuses a bundle with errors.
+    pub fn load(global: &Global, earlier: Earlier) -> Result<Project> {
+        Project::load_quietly(global, earlier).inspect(|project| project.mention_warnings(global))
+    }
+
+    pub fn load_quietly(global: &Global, earlier: Earlier) -> Result<Project> {
+        let project = Project::compile(global, earlier)?;
+        diagnostics::print_to_stderr(&project.compilation, &global.working_directory()?, global.verbose)?;
+        match project.compilation.diagnostics.iter().filter(|it| it.is_error()).count() {
+            0 => Ok(project),
+            errors => bail!("the bundle has {}", count(errors, "error")),
+        }
+    }
+
+    /// For commands about what is already deployed, which need only to know where that is.
+    pub fn load_despite_errors(global: &Global, earlier: Earlier) -> Result<Project> {
+        let mut project = Project::compile(global, earlier)?;
+        project.compilation.diagnostics.clear();
+        Ok(project)
+    }
+
+    /// What is deployed to the embedded engine, whatever has happened to the working tree since.
+    pub fn deployed(global: &Global, target: Option<&str>) -> Result<Project> {
+        let own = Project::load_despite_errors(global, target.zip(Some(&Inputs::default())))?;
+        let site = Site::choose(global, &own, true)?;
+        let Site::Embedded(embedded) = &site else { bail!("this works only on the embedded engine") };
+        let snapshot = site.open(global, &own)?.snapshot(embedded)?;
+        Ok(Project {
+            compilation: snapshot.compilation,
+            variables: Default::default(),
+            snapshot: Some(snapshot.folder),
+        })
+    }
+
+    fn compile(global: &Global, earlier: Earlier) -> Result<Project> {
+        let mut options = global.options()?;
         if let Some((target, inputs)) = earlier {
             if let Some(asked) = global.target.as_ref().filter(|asked| *asked != target) {
                 return Err(usage(format!("this is for target `{target}`, not `{asked}`")));
@@ -40,30 +80,39 @@ impl Project {
             }
         }
         let compilation = compile(&Disk, &global.root_file()?, &options);
-        diagnostics::only_target(&compilation, &here)?;
-        diagnostics::print_to_stderr(&compilation, &here, global.verbose)?;
-        let errors = compilation.diagnostics.iter().filter(|it| it.is_error()).count();
-        if errors > 0 {
-            bail!("the bundle has {}", count(errors, "error"));
-        }
-        if !compilation.diagnostics.is_empty() && !global.quiet && !global.verbose {
-            note(format_args!("{}; `bundle validate` shows them", count(compilation.diagnostics.len(), "warning")));
-        }
-        let declared = compilation.targets.iter().flat_map(|it| it.tree.entries_at("variables"));
-        let given = declared.filter_map(|it| Some((it.key.to_string(), options.variable(&it.key)?)));
+        let declared =
+            diagnostics::only_target(&compilation, &global.working_directory()?)?.tree.entries_at("variables");
+        let given = declared.iter().filter_map(|it| Some((it.key.to_string(), options.variable(&it.key)?)));
         let variables =
             given.map(|(name, value)| (name.clone(), (!is_sensitive_name(&name)).then(|| value.into()))).collect();
-        Ok(Project { compilation, variables })
+        Ok(Project { compilation, variables, snapshot: None })
+    }
+
+    pub fn mention_warnings(&self, global: &Global) {
+        if !self.compilation.diagnostics.is_empty() && !global.verbose {
+            global.say(format_args!(
+                "{}; `bundle validate` shows them",
+                count(self.compilation.diagnostics.len(), "warning")
+            ));
+        }
     }
 
     pub fn checked(&self) -> Result<Checked<'_>> {
         self.compilation.checked().context("the bundle has errors")
     }
+
+    /// What to mask in a plan. One that is to be published also hides every value that was passed in.
+    pub fn secrets(&self, global: &Global, is_published: bool) -> Result<Vec<String>> {
+        let passed = self.variables.values().flatten().filter(|_| is_published).cloned();
+        let mut secrets = Secrets::from_environment(&global.options()?.environment).values();
+        secrets.extend(sensitive_values(&self.checked()?.resolved().tree).into_iter().chain(passed));
+        Ok(secrets)
+    }
 }
 
 impl JobSource for Project {
     fn plan(&self, job: &str, inputs: Inputs) -> Result<Plan> {
-        let inputs = Inputs { variables: self.variables.clone(), ..inputs };
+        let inputs = Inputs { variables: self.variables.clone(), is_deployed: self.snapshot.is_some(), ..inputs };
         plan::plan(&Disk, self.checked()?, job, inputs).map_err(|error| usage(error.0))
     }
 }
@@ -77,10 +126,17 @@ impl Global {
     }
 
     pub fn wants_json(&self) -> Result<bool> {
-        if self.output == Output::Yaml {
-            Err(usage("`-o yaml` is only for `validate`"))
-        } else {
-            Ok(self.output == Output::Json)
+        match self.output {
+            Output::Yaml => Err(usage("`-o yaml` is only for `validate`")),
+            Output::Markdown => Err(usage("`-o markdown` is only for the plan of a deploy")),
+            output => Ok(output == Output::Json),
+        }
+    }
+
+    /// A line of progress.
+    pub fn say(&self, line: impl std::fmt::Display) {
+        if !self.quiet {
+            note(line);
         }
     }
 }

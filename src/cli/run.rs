@@ -12,13 +12,13 @@ use super::inputs::{InputFlags, instant};
 use super::progress::Progress;
 use super::project::Project;
 use super::style::count;
-use super::{Verdict, history, note, plan, print_json, results, stdout, usage};
+use super::{Verdict, deployed, history, note, plan, print_json, results, stdout, usage};
 use crate::config::files::{Disk, Files};
 use crate::engine::machine::Rerun;
 use crate::engine::{self, Cause, Engine, JobSource, backfill, view};
 use crate::plan::Plan;
 use crate::runtime::{Secrets, Setup};
-use crate::store::{Filter, Outcome, Run, Store};
+use crate::store::{Filter, Outcome, Run, Store, target_folder};
 use crate::syntax::choices;
 
 const DAYS_KEPT: u32 = 60;
@@ -46,6 +46,9 @@ pub struct RunArgs {
     /// Run exactly the plan that `bundle plan --out` saved
     #[arg(long, value_name = "FILE", conflicts_with_all = ["date", "InputFlags"])]
     plan: Option<PathBuf>,
+    /// Run the deployed job in the target's workspace
+    #[arg(long, conflicts_with_all = ["date", "plan", "skip", "task_value", "EngineFlags"])]
+    remote: bool,
     #[command(flatten)]
     engine: EngineFlags,
 }
@@ -84,6 +87,9 @@ fn end_of_range(text: &str) -> Result<Timestamp, String> {
 }
 
 pub fn run(global: &Global, args: &RunArgs) -> Verdict {
+    if args.remote {
+        return deployed::run_remote(global, args.job.as_deref().unwrap_or_default(), &args.inputs.at(None)?);
+    }
     let (project, plan) = match &args.plan {
         Some(file) => saved_plan(global, file, args.job.as_deref())?,
         None => {
@@ -92,10 +98,13 @@ pub fn run(global: &Global, args: &RunArgs) -> Verdict {
             (project, plan)
         }
     };
+    start(global, &args.engine, &project, plan)
+}
+
+pub fn start(global: &Global, flags: &EngineFlags, project: &Project, plan: Plan) -> Verdict {
     plan::warn_of_undeclared(&plan);
-    let (store, id) = with_engine(global, &args.engine, &project, false, |engine| {
-        engine.submit(plan, Cause { is_by_hand: true, ..Cause::default() })
-    })?;
+    let cause = Cause { is_by_hand: true, ..Cause::default() };
+    let (store, id) = with_engine(global, flags, project, false, |engine| engine.submit(plan, cause))?;
     conclude(global, &store, id)
 }
 
@@ -117,7 +126,7 @@ fn saved_plan(global: &Global, file: &std::path::Path, job: Option<&str>) -> Res
 }
 
 pub fn repair(global: &Global, args: &RepairArgs) -> Verdict {
-    let mut run = match args.run {
+    let run = match args.run {
         Some(id) => history::find(&history::open(global)?, id)?,
         None => {
             // A failed child is repaired through its parent.
@@ -129,23 +138,37 @@ pub fn repair(global: &Global, args: &RepairArgs) -> Verdict {
             latest.or(failed.first()).cloned().ok_or_else(|| usage("no run has failed"))?
         }
     };
-    if args.inputs.selects_tasks() {
+    repair_run(global, &args.engine, run, &args.rerun_tasks, &args.inputs)
+}
+
+/// A deployed job's run is repaired from what is deployed, and any other from the working tree.
+pub fn repair_run(
+    global: &Global,
+    flags: &EngineFlags,
+    mut run: Run,
+    rerun_tasks: &[String],
+    inputs: &InputFlags,
+) -> Verdict {
+    if inputs.selects_tasks() {
         return Err(usage("a repair keeps the run's tasks; `--rerun-tasks` says which to run again"));
     }
-    if run.outcome() == Some(Outcome::Success) && args.rerun_tasks.is_empty() {
+    if run.outcome() == Some(Outcome::Success) && rerun_tasks.is_empty() {
         return Err(usage(format!("run {} succeeded; `--rerun-tasks` names tasks to run again", run.id)));
     }
     let secrets = Secrets::from_environment(&global.options()?.environment);
     run.inputs.edit_text(&|text| secrets.unseal(text));
-    let project = Project::load(global, Some((&run.target, &run.inputs)))?;
-    let plan = project.plan(&run.job, args.inputs.apply(run.inputs)?)?;
-    if let Some(key) = args.rerun_tasks.iter().find(|key| plan.tasks.iter().all(|task| task.key != **key)) {
+    let project = if run.inputs.is_deployed {
+        Project::deployed(global, Some(&run.target))?
+    } else {
+        Project::load(global, Some((&run.target, &run.inputs)))?
+    };
+    let plan = project.plan(&run.job, inputs.apply(run.inputs)?)?;
+    if let Some(key) = rerun_tasks.iter().find(|key| plan.tasks.iter().all(|task| task.key != **key)) {
         let help = choices(key, plan.tasks.iter().map(|task| task.key.as_str())).unwrap_or_default();
         return Err(usage(format!("run {} has no task `{key}`; {help}", run.id)));
     }
-    let rerun = if args.rerun_tasks.is_empty() { Rerun::Failed } else { Rerun::Named(args.rerun_tasks.clone()) };
-    let (store, id) =
-        with_engine(global, &args.engine, &project, false, |engine| engine.repair(run.id, plan, rerun, None))?;
+    let rerun = if rerun_tasks.is_empty() { Rerun::Failed } else { Rerun::Named(rerun_tasks.into()) };
+    let (store, id) = with_engine(global, flags, &project, false, |engine| engine.repair(run.id, plan, rerun, None))?;
     conclude(global, &store, id)
 }
 
@@ -198,11 +221,7 @@ fn with_engine<T>(
 ) -> Result<(Store, T)> {
     global.wants_json()?;
     let (resolved, environment) = (project.checked()?.resolved(), global.options()?.environment);
-    let is_set = |name: &str| environment.get(name).is_some_and(|value| !matches!(value.as_str(), "" | "false" | "0"));
-    let names_workspace = ["workspace.host", "workspace.profile"].iter().any(|path| resolved.tree.at(path).is_some())
-        || global.profile.is_some()
-        || ["DATABRICKS_HOST", "DATABRICKS_CONFIG_PROFILE"].into_iter().any(is_set);
-    if is_set("CI") && names_workspace && !flags.local {
+    if global.is_in_ci() && global.names_workspace(project)? && !flags.local {
         return Err(usage(format!(
             "target `{}` names a workspace, and this would run on the embedded engine; in CI, add `--local` to say that you mean it",
             resolved.target
@@ -214,7 +233,7 @@ fn with_engine<T>(
     let oldest = engine::now() - i64::from(settings.run.keep_days.unwrap_or(DAYS_KEPT)) * 86_400_000;
     let mut progress = Progress::new(global.quiet, has_several_runs);
     let announce = progress.announcer();
-    let data = store.folder().join("data").join(resolved.target.replace(['/', '.'], "_"));
+    let data = target_folder(store.folder(), "data", &resolved.target);
     let setup = Setup { root: project.compilation.root.clone(), data, settings, environment, echo: progress.echo() };
     let workers =
         flags.workers.map_or_else(|| std::thread::available_parallelism().map_or(4, |it| it.get().max(4)), usize::from);

@@ -38,6 +38,9 @@ pub struct Args {
 }
 
 pub fn run(global: &Global, args: &Args) -> Verdict {
+    if global.output == Output::Markdown {
+        global.wants_json()?;
+    }
     let here = global.working_directory()?;
     let options = Options { all_targets: args.all_targets, ..global.options()? };
     let root_files = if args.paths.is_empty() && !args.staged {
@@ -68,7 +71,7 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
     }
     out.flush()?;
     match global.output {
-        Output::Text => {}
+        Output::Text | Output::Markdown => {}
         Output::Json => print_json(&configuration(&compilations[0]))?,
         Output::Yaml => std::io::stdout().write_all(configuration(&compilations[0]).to_yaml()?.as_bytes())?,
     }

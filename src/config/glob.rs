@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
 use super::files::Files;
 
 /// Symbolic links can make a folder tree endless.
@@ -55,4 +57,34 @@ pub fn missed_by_double_star(files: &dyn Files, base: &Path, pattern: &str) -> V
     let depths =
         (0..DEEPEST).take_while(|&depth| at_depth(depth, "*").is_some_and(|it| (1..100_000).contains(&it.len())));
     depths.filter(|&depth| depth != 1).filter_map(|depth| at_depth(depth, after)).flatten().collect()
+}
+
+/// Patterns in git's own dialect, which `sync` uses too.
+pub fn gitignore<'a>(folder: &Path, lines: impl IntoIterator<Item = &'a str>) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    for line in lines {
+        // Git passes over a malformed pattern too.
+        builder.add_line(None, line).ok();
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+/// Of several wheels of one package, the one with the highest version. Other files all stay.
+pub fn newest_of_each_package(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    let parts = |file: &Path| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let mut fields = name.split('-').filter(|_| name.ends_with(".whl"));
+        let (package, version) = (fields.next().unwrap_or(&name).to_string(), fields.next().unwrap_or_default());
+        (
+            package,
+            version.split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse::<u64>().ok()).collect::<Vec<_>>(),
+        )
+    };
+    files.sort_by_key(|file| parts(file));
+    files
+        .into_iter()
+        .map(|file| (parts(&file).0, file))
+        .collect::<std::collections::BTreeMap<_, _>>()
+        .into_values()
+        .collect()
 }

@@ -19,7 +19,7 @@ pub mod lower;
 pub mod merge;
 pub mod paths;
 pub mod permissions;
-mod presets;
+pub mod presets;
 pub mod project;
 pub mod root;
 pub mod settings;

@@ -96,7 +96,7 @@ fn add_caller(permissions: &mut Vec<Node>, can_be_owned: bool) {
 }
 
 /// Entries with no principal or an unknown level stay, for a check to report.
-fn keep_highest(permissions: &mut Vec<Node>) {
+pub fn keep_highest(permissions: &mut Vec<Node>) {
     for permission in std::mem::take(permissions) {
         let is_whole = |it: &Node| principal(it).is_some() && rank(it.str_at("level")).is_some();
         match permissions

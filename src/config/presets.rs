@@ -76,7 +76,7 @@ fn prefix_name(kind: &str, resource: &mut Node, prefix: &str) {
 }
 
 /// Lower case, with each run of other characters as one `_`. An unknown stays whole.
-fn slug(text: &str) -> String {
+pub fn slug(text: &str) -> String {
     let unknowns: Vec<_> = find_all(text).map(|found| found.range).collect();
     let mut slug = String::new();
     for (at, c) in text.char_indices() {

@@ -36,6 +36,12 @@ pub struct Settings {
     pub ids: BTreeMap<String, String>,
     #[serde(skip)]
     pub file: Option<FileId>,
+    /// The folder that relative paths in these settings start from.
+    #[serde(skip)]
+    pub folder: std::path::PathBuf,
+    /// For what is deployed to the embedded engine: the id of each job and pipeline.
+    #[serde(skip)]
+    pub deployed_ids: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -102,11 +108,13 @@ impl Settings {
 }
 
 pub fn load(context: &Context) -> Settings {
-    let Some((id, file)) = context.source(&context.root.join("bundle.toml")) else { return Settings::default() };
+    let Some((id, file)) = context.source(&context.root.join("bundle.toml")) else {
+        return Settings { folder: context.root.into(), ..Settings::default() };
+    };
     match toml::from_str::<Settings>(&file.text) {
         Ok(settings) => {
             settings.check_samples(context, id, &file.text);
-            Settings { file: Some(id), ..settings }
+            Settings { file: Some(id), folder: context.root.into(), ..settings }
         }
         Err(error) => {
             let help = error

@@ -28,6 +28,26 @@ pub fn is_sensitive_name(name: &str) -> bool {
         && words.last() != Some(&"scope")
 }
 
+/// The values of the variables whose names are sensitive.
+pub fn sensitive_values(tree: &crate::syntax::Node) -> Vec<String> {
+    let mut values = Vec::new();
+    for variable in tree.entries_at("variables").iter().filter(|variable| is_sensitive_name(&variable.key)) {
+        variable.value.each("value.**", &mut |value| {
+            values.extend(value.scalar_text().filter(|it| !it.is_empty()).map(String::from))
+        });
+    }
+    tree.each("resources.secrets.*.value", &mut |value| values.extend(value.known_str().map(String::from)));
+    values
+}
+
+pub fn mask(text: &mut String, secrets: &[String]) {
+    for secret in secrets.iter().filter(|secret| !secret.is_empty()) {
+        if text.contains(secret.as_str()) {
+            *text = text.replace(secret.as_str(), MASK);
+        }
+    }
+}
+
 /// Changes every string in a JSON value, but no key.
 pub fn edit_strings(value: &mut serde_json::Value, edit: &impl Fn(&mut String)) {
     match value {

@@ -43,6 +43,16 @@ pub fn is_unknown(text: &str) -> bool {
     find_all(text).next().is_some()
 }
 
+/// The text with each substitution replaced that `value` has an answer for.
+pub fn replace(text: &str, value: impl Fn(&str) -> Option<String>) -> String {
+    let (mut replaced, mut done) = (String::new(), 0);
+    for (found, value) in find_all(text).filter_map(|found| value(found.path).map(|value| (found, value))) {
+        replaced.extend([&text[done..found.range.start], &value]);
+        done = found.range.end;
+    }
+    replaced + &text[done..]
+}
+
 pub fn unescape(text: &str) -> Cow<'_, str> {
     if text.contains("$${") { text.replace("$${", "${").into() } else { text.into() }
 }

@@ -3,16 +3,13 @@
 use serde_json::Value as Json;
 
 use super::{Action, Plan, Task, VERSION};
-use crate::language::sensitive::{MASK, edit_strings};
+use crate::language::sensitive::{edit_strings, mask};
 
 impl Plan {
     /// Replaces each secret, given those that the plan does not know of itself.
     pub fn mask_text(&self, text: &mut String, secrets: &[String]) {
-        for secret in secrets.iter().chain(&self.sensitive).filter(|secret| !secret.is_empty()) {
-            if text.contains(secret.as_str()) {
-                *text = text.replace(secret.as_str(), MASK);
-            }
-        }
+        mask(text, secrets);
+        mask(text, &self.sensitive);
     }
 
     /// A copy that is safe to show.

@@ -21,7 +21,7 @@ use serde_json::Value as Json;
 
 pub use action::{Action, ChildRun, Environment, Parameters, Pipeline, Probe, Sensor};
 pub use planner::{PlanError, plan};
-pub use stand_ins::USER_NAME;
+pub use stand_ins::{USER_NAME, local_id};
 pub use template::Template;
 
 use crate::model::RunIf;
@@ -50,6 +50,9 @@ pub struct Inputs {
     /// Whether a parent run gave the parameters. It pushes down all of its own, so an undeclared one is no slip.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_from_parent: bool,
+    /// Whether the job is the deployed one, and not that of the working tree.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_deployed: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use crate::config::files::{Files, relative};
 use crate::config::project::{self, Project};
 use crate::language::cron::Cron;
 use crate::language::reference::{Clock, Fact, Reference, expression};
-use crate::language::sensitive::is_sensitive_name;
+use crate::language::sensitive::sensitive_values;
 use crate::language::time_zone;
 use crate::model::{self, Job};
 use crate::syntax::{Node, choices, near_miss};
@@ -51,12 +51,7 @@ pub fn plan(files: &dyn Files, bundle: Checked, key: &str, inputs: Inputs) -> Re
         PlanError(format!("target `{}` has no job or pipeline `{key}`; {help}", bundle.resolved().target))
     })?;
     let (job, read) = (Job::new(entry), Reader { tree });
-    let variables = tree.entries_at("variables").iter().filter(|variable| is_sensitive_name(&variable.key));
-    let mut sensitive = Vec::new();
-    variables.for_each(|variable| {
-        variable.value.each("value.**", &mut |value| sensitive.extend(value.scalar_text().map(String::from)))
-    });
-    sensitive.retain(|value| !value.is_empty());
+    let (sensitive, deployed_id) = (sensitive_values(tree), bundle.compilation().settings.deployed_ids.get(key));
     let plan = Plan {
         plan_version: VERSION,
         bundle: read.required(tree, "bundle.name")?,
@@ -65,7 +60,7 @@ pub fn plan(files: &dyn Files, bundle: Checked, key: &str, inputs: Inputs) -> Re
         repository: other_repository(bundle, read, job.node)?,
         job: JobSettings {
             key: key.into(),
-            id: local_id(&format!("jobs.{key}")),
+            id: deployed_id.and_then(|id| id.parse().ok()).unwrap_or_else(|| local_id(&format!("jobs.{key}"))),
             name: read.text_at(job.node, "name").ok().flatten().unwrap_or(key.into()),
             max_concurrent_runs: read.whole_number(job.node, "max_concurrent_runs")?.unwrap_or(1) as usize,
             queue: read.flag(job.node, "queue.enabled")?.unwrap_or(true),
@@ -231,7 +226,9 @@ impl Planner<'_> {
     /// Points `${workspace.file_path}` at the bundle's own files.
     pub(super) fn localise(&self, template: Template) -> Template {
         match self.read.text_at(self.read.tree, "workspace.file_path") {
-            Ok(Some(remote)) if remote.len() > 1 => template.with_local_folder(&remote, &self.plan.sync_root),
+            Ok(Some(remote)) if remote.len() > 1 => {
+                template.with_local_folder(remote.trim_end_matches('/'), &self.plan.sync_root)
+            }
             _ => template,
         }
     }

@@ -63,7 +63,7 @@ impl Runtime {
         id: &str,
         tasks_lock: File,
     ) -> Result<Runtime> {
-        let storage = Storage::open(&data, &root, &settings.samples)?;
+        let storage = Storage::open(&data, &settings.folder, &settings.samples)?;
         let mut variables = variables::for_tasks(&environment, &settings.run.pass_env, &storage.empty_folder());
         variables.insert(watchdog::ENGINE_MARK.into(), id.into());
         let watchdog =

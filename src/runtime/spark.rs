@@ -138,9 +138,10 @@ impl Session {
     pub fn spark_submit(&self) -> Result<Command> {
         let settings = &self.runtime.settings.spark;
         let (program, python) = match &settings.home {
-            Some(home) => {
-                (self.runtime.root.join(home).join("bin/spark-submit"), self.interpreter(&Libraries::default())?)
-            }
+            Some(home) => (
+                self.runtime.settings.folder.join(home).join("bin/spark-submit"),
+                self.interpreter(&Libraries::default())?,
+            ),
             None => {
                 let environment = self.environment(&Libraries::named(APACHE_SPARK))?;
                 (site_packages(&environment)?.join("pyspark/bin/spark-submit"), environment.join("bin/python"))

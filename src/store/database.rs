@@ -32,6 +32,15 @@ const MIGRATIONS: [&str; 1] = ["
     CREATE TABLE plans (run_id INTEGER PRIMARY KEY, plan TEXT NOT NULL);
     -- An attempt's id holds its run's, so one range scan reads a run and one page write records an attempt.
     CREATE TABLE attempts (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE resources (
+        target TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        id TEXT NOT NULL,
+        name TEXT,
+        settings TEXT NOT NULL,
+        PRIMARY KEY (target, kind, id)
+    );
+    CREATE INDEX resources_by_name ON resources (target, kind, name);
 "];
 
 pub(super) fn open(path: &Path) -> Result<Connection> {

@@ -4,6 +4,7 @@
 mod database;
 pub mod owner;
 mod records;
+mod resources;
 mod runs;
 
 use std::path::{Path, PathBuf};
@@ -20,14 +21,21 @@ pub struct Store {
     folder: PathBuf,
 }
 
+/// Logs, parameters and settings are for the user alone, and not for git.
+pub fn make_private_folder(folder: &Path) -> std::io::Result<()> {
+    std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700).create(folder)?;
+    if folder.join(".gitignore").exists() { Ok(()) } else { std::fs::write(folder.join(".gitignore"), "*\n") }
+}
+
+/// One target's part of an area of the state folder.
+pub fn target_folder(state: &Path, area: &str, target: &str) -> PathBuf {
+    state.join(area).join(target.replace(['/', '.'], "_"))
+}
+
 impl Store {
     pub fn open(folder: &Path) -> Result<Store> {
         let open = || -> Result<Store> {
-            // Logs and parameters are for the user alone.
-            std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700).create(folder)?;
-            if !folder.join(".gitignore").exists() {
-                std::fs::write(folder.join(".gitignore"), "*\n")?;
-            }
+            make_private_folder(folder)?;
             Ok(Store { database: database::open(&folder.join("state.db"))?, folder: folder.into() })
         };
         open().with_context(|| {

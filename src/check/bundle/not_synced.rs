@@ -3,10 +3,11 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use ignore::Match;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 
 use crate::config::Context;
 use crate::config::files::relative;
+use crate::config::glob::gitignore;
 use crate::config::paths::{MISSING_FILE, Role};
 use crate::syntax::{Node, Span, rule};
 
@@ -21,15 +22,6 @@ rule! {
 rule! {
     /// A `sync.include` pattern names a file or folder that does not exist.
     UNMATCHED_PATTERN: Warning = "unmatched-pattern"
-}
-
-fn matcher<'a>(folder: &Path, lines: impl IntoIterator<Item = &'a str>) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(folder);
-    for line in lines {
-        // Git passes over a malformed pattern too.
-        builder.add_line(None, line).ok();
-    }
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 pub(super) fn check(check: &Check) {
@@ -58,7 +50,7 @@ pub(super) fn check(check: &Check) {
     }
 
     let [include, exclude] =
-        ["sync.include", "sync.exclude"].map(|key| matcher(root, list(key).map(|(_, pattern)| pattern)));
+        ["sync.include", "sync.exclude"].map(|key| gitignore(root, list(key).map(|(_, pattern)| pattern)));
     let paths: Vec<PathBuf> = list("sync.paths").map(|(_, path)| path_clean::clean(root.join(path))).collect();
     let mut ignores = GitIgnores {
         context: check.context,
@@ -117,7 +109,7 @@ impl GitIgnores<'_> {
             let rules = self
                 .read
                 .entry(folder.into())
-                .or_insert_with(|| context.files.text(&file).map(|text| matcher(folder, text.lines())));
+                .or_insert_with(|| context.files.text(&file).map(|text| gitignore(folder, text.lines())));
             // Folders at or above the sync root are not ignored by name: the bundle was chosen on purpose.
             let mut inside = path.ancestors().take_while(|it| *it != folder && *it != self.sync_root);
             match rules

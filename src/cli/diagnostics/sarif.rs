@@ -1,12 +1,11 @@
 //! Diagnostics as a SARIF 2.1 log.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::utf8_percent_encode;
 use serde_json::{Value, json};
 
 use super::{Finding, Location};
 use crate::check::catalogue::RULES;
-
-const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
+use crate::workspace::rest::ESCAPED_IN_PATH;
 
 pub fn log(findings: &[Finding]) -> Value {
     let used = RULES.iter().filter(|rule| findings.iter().any(|it| it.diagnostic.rule.code == rule.code));

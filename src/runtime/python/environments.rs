@@ -93,22 +93,12 @@ impl Libraries {
         for (pattern, extras) in environment.wheels.iter().map(|line| line.split_at(split(line))) {
             let path = local(pattern);
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let mut wheels = glob::expand(&Disk, path.parent().unwrap_or(&path), &name).unwrap_or_default();
+            let wheels = glob::expand(&Disk, path.parent().unwrap_or(&path), &name).unwrap_or_default();
             ensure!(
                 !wheels.is_empty(),
                 anyhow::anyhow!("there is no `{pattern}` on this machine").context(InstallError)
             );
-            // Of several versions of one package, the one built last is meant.
-            wheels.sort_by_key(|wheel| wheel.metadata().and_then(|it| it.modified()).ok());
-            let package = |wheel: &Path| {
-                wheel.file_name().unwrap_or_default().to_string_lossy().split('-').next().map(String::from)
-            };
-            for wheel in wheels
-                .into_iter()
-                .map(|wheel| (package(&wheel), wheel))
-                .collect::<std::collections::BTreeMap<_, _>>()
-                .into_values()
-            {
+            for wheel in glob::newest_of_each_package(wheels) {
                 libraries.arguments.push(format!("{}{extras}", wheel.display()));
                 libraries.inputs.push(wheel);
             }

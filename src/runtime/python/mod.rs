@@ -34,7 +34,7 @@ impl Runtime {
         let folder = self
             .inherited
             .get("BUNDLE_CACHE_DIR")
-            .map(|it| self.root.join(it))
+            .map(|it| self.settings.folder.join(it))
             .or_else(usual)
             .context("there is no home folder; set BUNDLE_CACHE_DIR")?;
         std::fs::create_dir_all(&folder).with_context(|| {
@@ -49,8 +49,12 @@ impl Runtime {
 
     /// The interpreter that `bundle.toml` names, else the active virtual environment's, the bundle's `.venv` or `python3`.
     fn base_python(&self) -> PathBuf {
-        let environments =
-            self.inherited.get("VIRTUAL_ENV").map(PathBuf::from).into_iter().chain([self.root.join(".venv")]);
+        let environments = self
+            .inherited
+            .get("VIRTUAL_ENV")
+            .map(PathBuf::from)
+            .into_iter()
+            .chain([self.settings.folder.join(".venv")]);
         let found = || environments.map(|folder| folder.join("bin/python")).find(|python| python.exists());
         self.settings.run.python.as_ref().map(PathBuf::from).or_else(found).unwrap_or("python3".into())
     }

@@ -26,7 +26,7 @@ pub(super) fn check(session: &Session, probe: &Probe, context: &Context) -> Resu
                 ));
             };
             let (url, root, query) =
-                (session.runtime.secrets.expand(url)?, session.runtime.root.clone(), query.clone());
+                (session.runtime.secrets.expand(url)?, session.runtime.settings.folder.clone(), query.clone());
             let values = parameters.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
             let first_cell = session
                 .stopper

@@ -1,6 +1,7 @@
 //! Seeded property tests.
 
 mod cron;
+mod diff;
 mod machine;
 mod merge;
 mod references;

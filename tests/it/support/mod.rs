@@ -22,6 +22,13 @@ pub fn tool(name: &str) -> PathBuf {
     path
 }
 
+pub fn http() -> &'static reqwest::blocking::Client {
+    static CLIENT: std::sync::OnceLock<reqwest::blocking::Client> = std::sync::OnceLock::new();
+    CLIENT.get_or_init(|| {
+        reqwest::blocking::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap()
+    })
+}
+
 /// Each file of a fixture, by its path within it.
 pub fn fixture_files(name: &str) -> Vec<(String, String)> {
     let root = repository().join("fixtures").join(name);
@@ -46,6 +53,7 @@ pub fn snapshot(name: &str, text: &str) {
     settings.set_omit_expression(true);
     settings.add_filter(r"/[^\s\x22']*/scratch bundle", "[ROOT]");
     settings.add_filter(r" +(\d+ms|\d+\.\ds)\b *", " [TIME] ");
+    settings.add_filter(r"9\d{14}", "[ID]");
     settings.add_filter(r"Time +\n", "Time\n");
     settings.bind(|| insta::assert_snapshot!(name, text));
 }
@@ -107,6 +115,12 @@ impl Scratch {
         let path = self.root.join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
+    }
+
+    #[track_caller]
+    pub fn replace(&self, path: &str, old: &str, new: &str) {
+        assert!(self.read(path).contains(old), "no `{old}` in {path}");
+        self.write(path, self.read(path).replacen(old, new, 1));
     }
 
     /// Empty if there is no such file.

@@ -1,0 +1,314 @@
+//! `bundle plan` with no job, `deploy`, `destroy`, `summary` and `deployment`.
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value as Json, json};
+
+use super::changes::{self, Form};
+use super::global::{Global, Output};
+use super::project::Project;
+use super::site::Site;
+use super::style::{self, count, inert, paint};
+use super::{ChangesFound, Verdict, note, print_json, stdout, usage};
+use crate::config::files::{Disk, Files};
+use crate::deploy::state::{kind, resource};
+use crate::deploy::{Action, Deployment, Plan};
+use crate::workspace::DEPLOYABLE;
+
+#[derive(clap::Args)]
+pub struct Where {
+    /// Act on the embedded engine, even if the target names a workspace
+    #[arg(long)]
+    pub local: bool,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+pub struct Scope {
+    /// Only these resources; the others are neither changed nor deleted
+    #[arg(long, value_delimiter = ',', value_name = "KEY,...")]
+    select: Vec<String>,
+    /// Take over objects that look like the bundle's but are not in its state
+    #[arg(long)]
+    adopt: bool,
+    /// Go on although the git branch is not the target's
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Consent {
+    /// Do not ask, not even before deleting or recreating
+    #[arg(long)]
+    auto_approve: bool,
+    /// Take the lock even if another deploy holds it
+    #[arg(long)]
+    force_lock: bool,
+    #[command(flatten)]
+    place: Where,
+}
+
+#[derive(clap::Args)]
+pub struct DeployArgs {
+    #[command(flatten)]
+    scope: Scope,
+    /// Apply exactly the plan that `bundle plan --out` saved
+    #[arg(long, value_name = "FILE", conflicts_with = "select")]
+    plan: Option<PathBuf>,
+    /// Fail if a job or pipeline of the bundle is running
+    #[arg(long)]
+    fail_on_active_runs: bool,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Binding {
+    /// Record an existing object under a key; the next deploy overwrites its settings
+    Bind {
+        key: String,
+        id: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Forget a resource, and leave its object as it is
+    Unbind {
+        key: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
+}
+
+/// Compiles, connects, and says where the command acts.
+fn with_deployment<T>(
+    global: &Global,
+    place: &Where,
+    verb: &str,
+    act: impl FnOnce(&Project, Deployment) -> Result<T>,
+) -> Result<T> {
+    let project = Project::load_quietly(global, None)?;
+    let site = Site::choose(global, &project, place.local)?;
+    let deployment = site.open(global, &project)?;
+    if !global.quiet {
+        note(format_args!(
+            "{verb} target {} on {}",
+            inert(&project.checked()?.resolved().target),
+            paint(style::STRONG, deployment.workspace.name())
+        ));
+    }
+    project.mention_warnings(global);
+    act(&project, deployment)
+}
+
+/// Everything that can refuse a deploy with no lock and no write, and then the builds.
+fn prepare(global: &Global, deployment: &Deployment, scope: &Scope, select: &[String]) -> Result<()> {
+    deployment.refuse_what_cannot_be_deployed(select)?;
+    if !scope.force {
+        deployment.refuse_a_wrong_setting()?;
+    }
+    deployment.build(&|key| global.say(format_args!("Building {}", inert(key))))
+}
+
+pub fn plan(global: &Global, place: &Where, scope: &Scope, out: Option<&PathBuf>, wants_exit_code: bool) -> Verdict {
+    with_deployment(global, place, "Planning", |project, mut deployment| {
+        let file =
+            out.map(|out| global.working_directory().map(|here| path_clean::clean(here.join(out)))).transpose()?;
+        deployment.left_out.extend(file.clone());
+        prepare(global, &deployment, scope, &scope.select)?;
+        let plan = deployment.plan(&scope.select, scope.adopt)?;
+        let secrets = plan.with_earlier_secrets(project.secrets(global, global.output == Output::Markdown)?);
+        let masked = || {
+            let mut json = plan.to_json();
+            crate::language::sensitive::edit_strings(&mut json["plan"], &|text| {
+                crate::language::sensitive::mask(text, &secrets)
+            });
+            json
+        };
+        if let Some(file) = file {
+            std::fs::write(&file, format!("{:#}\n", masked()))
+                .with_context(|| format!("cannot save the plan to `{}`", file.display()))?;
+        }
+        let mut stdout = stdout();
+        match global.output {
+            Output::Markdown => write!(stdout, "{}", changes::describe(&plan, &deployment, &secrets, Form::Markdown))?,
+            _ if global.wants_json()? => print_json(&masked())?,
+            _ => write!(stdout, "{}", changes::describe(&plan, &deployment, &secrets, Form::Terminal))?,
+        }
+        stdout.flush()?;
+        let is_empty = plan.is_empty();
+        // The process is about to end, and freeing a large plan takes a tenth of the whole run.
+        std::mem::forget((plan, deployment));
+        if wants_exit_code && !is_empty { Err(ChangesFound.into()) } else { Ok(true) }
+    })
+}
+
+/// Shows what is about to happen and asks, if there is anyone to ask.
+fn confirm(consent: &Consent, is_required: bool, is_courteous: bool, summary: impl FnOnce() -> String) -> Result<()> {
+    let can_ask = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+    if consent.auto_approve || !(is_required || (is_courteous && can_ask)) {
+        return Ok(());
+    }
+    note(summary());
+    if !can_ask {
+        bail!("nothing was changed: deleting, recreating or renaming needs consent; add `--auto-approve`");
+    }
+    write!(anstream::stderr(), "Go on? [y/N] ")?;
+    let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+    if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") { Ok(()) } else { bail!("nothing was changed") }
+}
+
+fn report_progress(global: &Global) -> impl Fn(&str, Action) + Sync {
+    move |node, action| {
+        let done = match action {
+            Action::Skip => return,
+            Action::Create => "created",
+            Action::Update => "updated",
+            Action::Recreate => "recreated",
+            Action::Delete => "deleted",
+        };
+        global.say(format_args!("  {done} {}", inert(node.trim_start_matches("resources."))));
+    }
+}
+
+pub fn deploy(global: &Global, args: &DeployArgs) -> Verdict {
+    global.wants_json()?;
+    let file = args
+        .plan
+        .as_ref()
+        .map(|file| global.working_directory().map(|here| path_clean::clean(here.join(file))))
+        .transpose()?;
+    let read = |file: &PathBuf| {
+        let saved = Disk
+            .text(file)
+            .and_then(|text| serde_json::from_str::<Json>(&text).ok())
+            .filter(|it| it["fingerprint"].is_string() && it["plan_version"] == 2);
+        saved.ok_or_else(|| usage(format!("`{}` is not a plan that `bundle plan --out` saved", file.display())))
+    };
+    let saved = file.as_ref().map(read).transpose()?;
+    let select = saved
+        .as_ref()
+        .map_or(Ok(args.scope.select.clone()), |saved| serde_json::from_value(saved["select"].clone()))?;
+    with_deployment(global, &args.consent.place, "Deploying", |project, mut deployment| {
+        deployment.left_out.extend(file);
+        prepare(global, &deployment, &args.scope, &select)?;
+        let plan = deployment.locked(args.consent.force_lock, || {
+            // A saved plan shows what it adopts, and is refused if that has changed.
+            let plan = deployment.plan(&select, args.scope.adopt || saved.is_some())?;
+            saved.iter().try_for_each(|saved| plan.must_match(saved))?;
+            if args.fail_on_active_runs || deployment.tree.is_true_at("bundle.deployment.fail_on_active_runs") {
+                deployment.refuse_active_runs(&plan)?;
+            }
+            let is_shared =
+                !deployment.workspace.is_embedded() && deployment.tree.str_at("bundle.mode") != Some("development");
+            let secrets = plan.with_earlier_secrets(project.secrets(global, false)?);
+            confirm(&args.consent, plan.needs_consent(), is_shared && !plan.is_empty(), || {
+                changes::describe(&plan, &deployment, &secrets, Form::Terminal)
+            })?;
+            deployment.apply(&plan, &report_progress(global)).map(|()| plan)
+        })?;
+        conclude(global, &plan, &format!("{}{}", changes::tally(&plan, true), changes::not_created(&plan, &deployment)))
+    })
+}
+
+fn conclude(global: &Global, plan: &Plan, text: &str) -> Verdict {
+    if global.wants_json()? {
+        print_json(
+            &json!({ "resources": plan.changed().map(|(node, step)| (node.clone(), json!(step.action))).collect::<serde_json::Map<_, _>>(), "files": plan.files }),
+        )?;
+    } else {
+        writeln!(anstream::stdout(), "{text}")?;
+    }
+    Ok(true)
+}
+
+pub fn destroy(global: &Global, consent: &Consent) -> Verdict {
+    global.wants_json()?;
+    with_deployment(global, &consent.place, "Destroying", |_, deployment| {
+        let root = deployment.path("root_path")?;
+        let (plan, is_gone) = deployment.locked(consent.force_lock, || {
+            let plan = deployment.plan_destroy()?;
+            confirm(consent, true, true, || {
+                format!(
+                    "{}Then all of {} is deleted.",
+                    changes::describe(&plan, &deployment, &[], Form::Terminal),
+                    inert(&root)
+                )
+            })?;
+            deployment.destroy(&plan, &report_progress(global)).map(|is_gone| (plan, is_gone))
+        })?;
+        let deleted = count(plan.changed().filter(|(node, _)| resource(node) == *node).count(), "resource");
+        let rest = if is_gone {
+            format!("and {}", inert(&root))
+        } else {
+            "and kept the files and the state, which holds resources that only the official CLI can delete".into()
+        };
+        conclude(global, &plan, &format!("Deleted {deleted}, {rest}."))
+    })
+}
+
+pub fn summary(global: &Global, place: &Where) -> Verdict {
+    with_deployment(global, place, "Summary of", |project, deployment| {
+        let (state, mut tree) = (deployment.read_state()?, deployment.tree.to_json());
+        for (node, entry) in state.entries.iter().filter(|(node, _)| resource(node) == *node) {
+            let described = &mut tree["resources"][kind(node)][node.rsplit('.').next().unwrap_or_default()];
+            if described.is_null() {
+                described["modified_status"] = "deleted".into();
+            }
+            described["id"] = entry.id.as_str().into();
+            deployment.workspace.url(kind(node), &entry.id).into_iter().for_each(|url| described["url"] = url.into());
+        }
+        let mut rows = vec![
+            ["Resource", "Id", "", ""]
+                .map(|title| if title.is_empty() { String::new() } else { paint(style::STRONG, title) })
+                .to_vec(),
+        ];
+        for (kind, group) in tree.get_mut("resources").and_then(Json::as_object_mut).into_iter().flatten() {
+            for (key, it) in group.as_object_mut().into_iter().flatten() {
+                let status = match (it["id"].is_null(), it.get("modified_status")) {
+                    (true, _) => "not deployed yet",
+                    (_, Some(_)) => "no longer in the bundle",
+                    _ if deployment.workspace.is_embedded() && !DEPLOYABLE.contains(&kind.as_str()) => {
+                        "recorded, not created"
+                    }
+                    _ => "",
+                };
+                if it["id"].is_null() {
+                    it["modified_status"] = "created".into();
+                }
+                let text = |field: &str| inert(it[field].as_str().unwrap_or_default());
+                rows.push(vec![inert(&format!("{kind}.{key}")), text("id"), status.into(), text("url")]);
+            }
+        }
+        if global.wants_json()? {
+            let secrets = project.secrets(global, false)?;
+            crate::language::sensitive::edit_strings(&mut tree, &|text| {
+                crate::language::sensitive::mask(text, &secrets)
+            });
+            print_json(&tree)?;
+        } else {
+            write!(anstream::stdout(), "Path: {}\n\n{}", inert(&deployment.path("root_path")?), style::table(&rows))?;
+        }
+        Ok(true)
+    })
+}
+
+pub fn binding(global: &Global, command: &Binding) -> Verdict {
+    let (Binding::Bind { consent, .. } | Binding::Unbind { consent, .. }) = command;
+    with_deployment(global, &consent.place, "Changing the state of", |_, deployment| {
+        let said = deployment.locked(consent.force_lock, || match command {
+            Binding::Bind { key, id, .. } => {
+                Ok(format!("Bound {} to {id}. The next deploy overwrites its settings.", deployment.bind(key, id)?))
+            }
+            Binding::Unbind { key, .. } => {
+                Ok(format!("Forgot {}. Its object is left as it is.", deployment.unbind(key)?))
+            }
+        })?;
+        if global.wants_json()? {
+            print_json(&json!({ "message": said }))?
+        } else {
+            writeln!(anstream::stdout(), "{}", inert(&said))?
+        }
+        Ok(true)
+    })
+}

@@ -1,0 +1,118 @@
+//! Builds the artifacts, and finds the local libraries that resources name.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Deployment;
+use crate::config::files::Disk;
+use crate::config::glob;
+use crate::config::paths::Role;
+use crate::syntax::Node;
+
+/// The lists that may name a local library, and the fields of an item that do. `""` is the item itself.
+const LISTS: [(&str, &str, &[&str]); 4] = [
+    ("jobs", "tasks.*.libraries", &["whl", "jar"]),
+    ("jobs", "tasks.*.for_each_task.task.libraries", &["whl", "jar"]),
+    ("jobs", "environments.*.spec.dependencies", &[""]),
+    ("pipelines", "environment.dependencies", &[""]),
+];
+
+#[derive(Default)]
+pub(super) struct Libraries {
+    /// What each text in the configuration becomes. A wildcard may become several.
+    replacements: BTreeMap<String, Vec<String>>,
+    /// The local file behind each name under `.internal`.
+    pub files: BTreeMap<String, PathBuf>,
+}
+
+impl Libraries {
+    pub fn rewrite(&self, kind: &str, resource: &mut Node) {
+        for (_, pattern, fields) in LISTS.iter().filter(|(it, ..)| *it == kind && !self.replacements.is_empty()) {
+            let expand = |item: &Node| {
+                let text = |field: &str| if field.is_empty() { item.as_str() } else { item.str_at(field) };
+                let Some((field, paths)) =
+                    fields.iter().find_map(|field| Some((*field, self.replacements.get(text(field)?)?)))
+                else {
+                    return vec![item.clone()];
+                };
+                paths
+                    .iter()
+                    .map(|path| {
+                        if field.is_empty() {
+                            path.as_str().into()
+                        } else {
+                            Node::map_of([(field, path.as_str().into())])
+                        }
+                    })
+                    .collect()
+            };
+            resource.each_mut(pattern, &mut |list| {
+                list.as_list_mut().into_iter().for_each(|items| *items = items.iter().flat_map(expand).collect())
+            });
+        }
+    }
+}
+
+impl Deployment<'_> {
+    /// In key order. Their output goes to stderr.
+    pub fn build(&self, on_start: &dyn Fn(&str)) -> Result<()> {
+        let artifacts: BTreeMap<&str, &Node> =
+            self.tree.entries_at("artifacts").iter().map(|it| (it.key.as_str(), &it.value)).collect();
+        for (key, artifact, line) in artifacts.into_iter().filter_map(|(key, it)| Some((key, it, it.str_at("build")?)))
+        {
+            on_start(key);
+            let shell =
+                artifact.str_at("executable").unwrap_or(if which::which("bash").is_ok() { "bash" } else { "sh" });
+            let mut command = Command::new(shell);
+            command
+                .arg("-ec")
+                .arg(&*crate::language::substitution::unescape(line))
+                .current_dir(artifact.str_at("path").unwrap_or("."));
+            let status = command
+                .stdin(Stdio::null())
+                .stdout(std::io::stderr())
+                .status()
+                .with_context(|| format!("cannot build artifact `{key}`"))?;
+            ensure!(status.success(), "the build of artifact `{key}` failed with {status}");
+        }
+        Ok(())
+    }
+
+    pub(super) fn libraries(&self) -> Result<Libraries> {
+        let (mut libraries, folder) = (Libraries::default(), format!("{}/.internal", self.path("artifact_path")?));
+        let named =
+            self.bundle.resolved().local_paths.iter().filter_map(|(text, uses)| {
+                Some((text.as_str(), &uses.iter().find(|it| it.role == Role::Library)?.path))
+            });
+        let mut built = Vec::new();
+        self.tree.each("artifacts.*.files.*.source", &mut |source| built.extend(source.as_str().map(PathBuf::from)));
+        for (text, pattern) in
+            named.filter(|(text, _)| !text.starts_with('/')).chain(built.iter().map(|path| ("", path)))
+        {
+            let extras = text.rfind('[').filter(|_| text.ends_with(']')).map_or("", |at| &text[at..]);
+            // A project folder is installed from the synced files.
+            if pattern.is_dir() {
+                libraries.replacements.insert(
+                    text.into(),
+                    vec![path_clean::clean(format!("{}/{text}", self.path("file_path")?)).display().to_string()],
+                );
+                continue;
+            }
+            let root = &self.bundle.compilation().root;
+            let shown = crate::config::files::relative(pattern, root);
+            let found = glob::newest_of_each_package(glob::expand(&Disk, root, &shown).unwrap_or_default());
+            ensure!(!found.is_empty(), "after the builds, no file matches `{shown}`");
+            for file in found {
+                let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                libraries.replacements.entry(text.into()).or_default().push(format!("{folder}/{name}{extras}"));
+                let other = libraries.files.insert(name.clone(), file.clone());
+                ensure!(other.is_none_or(|other| other == file), "two different libraries are both called `{name}`");
+            }
+        }
+        libraries.replacements.remove("");
+        Ok(libraries)
+    }
+}

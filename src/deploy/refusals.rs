@@ -1,0 +1,122 @@
+//! What stops a deploy before its first write.
+
+use anyhow::{Result, ensure};
+
+use super::Deployment;
+use crate::language::reference::Reference;
+use crate::language::schema::Type;
+use crate::model::{Job, Use};
+use crate::syntax::{Node, Span};
+use crate::workspace::DEPLOYABLE;
+
+/// Settings that would run code or change what is deployed, and that `bundle` does not carry out.
+const NOT_CARRIED_OUT: [&str; 5] = [
+    "python",
+    "experimental.scripts",
+    "experimental.python_wheel_wrapper",
+    "experimental.immutable_folder",
+    "experimental.record_deployment_history",
+];
+
+impl Deployment<'_> {
+    /// Names everything that a Databricks workspace would not get.
+    pub fn refuse_what_cannot_be_deployed(&self, select: &[String]) -> Result<()> {
+        let (compilation, tree) = (self.bundle.compilation(), &self.tree);
+        let mut found = Vec::new();
+        let mut refuse = |span: Span, what: String| {
+            let file = compilation.sources.get(span.file);
+            let place = file.map(|it| {
+                format!(
+                    "{}:{}: ",
+                    crate::config::files::relative(&it.path, &compilation.root),
+                    it.position(span.start).line
+                )
+            });
+            found.push(format!("\n  {}{what}", place.unwrap_or_default()));
+        };
+        let is_on = |node: &&Node| node.as_bool() != Some(false);
+        for (path, node) in NOT_CARRIED_OUT
+            .iter()
+            .filter_map(|path| Some((path, tree.at(path).filter(is_on)?)))
+            .filter(|_| select.is_empty())
+        {
+            refuse(node.span, format!("`{path}` is not carried out"));
+        }
+        tree.each("artifacts.*.dynamic_version", &mut |flag| {
+            Some(flag)
+                .filter(is_on)
+                .into_iter()
+                .for_each(|it| refuse(it.span, "`dynamic_version` is not carried out".into()))
+        });
+        for kind in tree.entries_at("resources") {
+            for resource in kind
+                .value
+                .entries()
+                .iter()
+                .filter(|it| super::plan::is_chosen(select, &format!("resources.{}.{}", kind.key, it.key)))
+            {
+                if !DEPLOYABLE.contains(&kind.key.as_str()) {
+                    refuse(
+                        resource.key_span,
+                        format!("`{}.{}` is of a type that `bundle` does not deploy", kind.key, resource.key),
+                    );
+                } else if kind.key == "jobs" {
+                    embedded_only(&resource.value, Type::ROOT.at("resources.jobs.*").unwrap_or(Type::Any), &mut refuse);
+                    let job = Job::new(resource);
+                    let defaults: Vec<Use> = job
+                        .node
+                        .items_at("parameters")
+                        .iter()
+                        .filter_map(|it| it.get("default"))
+                        .flat_map(Use::all_in)
+                        .collect();
+                    for used in job
+                        .all_tasks()
+                        .flat_map(|task| &task.uses)
+                        .chain(&defaults)
+                        .filter(|it| matches!(it.reference(), Some(Reference::Expression(_))))
+                    {
+                        refuse(used.node.span, format!("`{}` works only on the embedded engine", used.found.text));
+                    }
+                }
+            }
+        }
+        let rest = "`--select` deploys the rest, and the official CLI can deploy beside it";
+        ensure!(
+            found.is_empty() || self.workspace.is_embedded(),
+            "nothing was changed, because Databricks would not get these:{}\n{rest}",
+            found.concat()
+        );
+        Ok(())
+    }
+
+    /// The checks that need the caller, or the branch, and that `--force` overrides.
+    pub fn refuse_a_wrong_setting(&self) -> Result<()> {
+        let (wanted, actual) = (self.tree.str_at("bundle.git.branch"), self.tree.str_at("bundle.git.actual_branch"));
+        ensure!(
+            actual.is_none() || wanted == actual,
+            "the target is for branch `{}`, and this is `{}`; `--force` deploys anyway",
+            wanted.unwrap_or_default(),
+            actual.unwrap_or_default()
+        );
+        let is_personal = !self.bundle.resolved().has_own_root_path && uuid::Uuid::try_parse(&self.user).is_err();
+        let has_run_as = self.tree.entries_at("resources.jobs").iter().all(|job| job.value.has("run_as"));
+        let is_production = self.tree.str_at("bundle.mode") == Some("production") && !self.workspace.is_embedded();
+        ensure!(
+            !(is_production && is_personal && !has_run_as),
+            "a production target needs its own `workspace.root_path`, or each person would deploy a copy"
+        );
+        Ok(())
+    }
+}
+
+fn embedded_only(node: &Node, ty: Type, refuse: &mut impl FnMut(Span, String)) {
+    node.items().iter().for_each(|item| embedded_only(item, ty.item().unwrap_or(Type::Any), refuse));
+    for (entry, field) in node.entries().iter().filter_map(|entry| Some((entry, ty.as_struct()?.field(&entry.key)?))) {
+        if field.embedded_only {
+            refuse(entry.key_span, format!("`{}` works only on the embedded engine", entry.key))
+        } else {
+            embedded_only(&entry.value, field.ty, refuse)
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! One interface to the place that a bundle is deployed to, with two sides: the embedded engine, and a Databricks
+//! workspace over REST. Nothing here compares or decides.
+
+mod embedded;
+pub mod rest;
+
+use anyhow::Result;
+use serde_json::Value as Json;
+
+pub use embedded::Embedded;
+
+/// The resource types that every side can deploy.
+pub const DEPLOYABLE: [&str; 4] = ["jobs", "pipelines", "schemas", "volumes"];
+
+/// Marks an error after which the call may or may not have taken effect.
+#[derive(Debug)]
+pub struct Uncertain;
+
+impl std::fmt::Display for Uncertain {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("the call may have taken effect")
+    }
+}
+
+/// A `kind` is a resource type, or `permissions` or `grants`, whose id is that of their object, such as `/jobs/42`.
+pub trait Workspace: Sync {
+    fn name(&self) -> String;
+    /// Whether it takes our extensions, and records the types of resource that it cannot create.
+    fn is_embedded(&self) -> bool;
+    /// The SCIM user.
+    fn current_user(&self) -> Result<Json>;
+    /// The id of the one object of this kind and name.
+    fn look_up(&self, kind: &str, name: &str) -> Result<String>;
+
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
+    /// Makes the folders on the way. Returns false if the file is there and may not be overwritten.
+    fn write(&self, path: &str, content: &[u8], overwrite: bool) -> Result<bool>;
+    /// A file or a folder, which need not exist. `path` has its extension even if it is a notebook.
+    fn delete(&self, path: &str, is_notebook: bool) -> Result<()>;
+    fn share_folder(&self, path: &str, permissions: &[Json]) -> Result<()>;
+
+    fn get(&self, kind: &str, id: &str) -> Result<Option<Json>>;
+    /// The ids of the objects that have the name in these settings.
+    fn find(&self, kind: &str, settings: &Json) -> Result<Vec<String>>;
+    fn create(&self, kind: &str, settings: &Json) -> Result<String>;
+    /// Replaces all settings.
+    fn update(&self, kind: &str, id: &str, settings: &Json) -> Result<()>;
+    /// What is already gone counts as removed.
+    fn remove(&self, kind: &str, id: &str, last_settings: &Json) -> Result<()>;
+    fn is_running(&self, kind: &str, id: &str) -> Result<bool>;
+    fn url(&self, kind: &str, id: &str) -> Option<String>;
+}
+
+/// The id of an object whose settings decide it.
+pub fn natural_id(kind: &str, settings: &Json) -> Option<String> {
+    let joined = |fields: &[&str], between| {
+        Some(fields.iter().map(|it| settings[it].as_str()).collect::<Option<Vec<_>>>()?.join(between))
+    };
+    match kind {
+        "schemas" => joined(&["catalog_name", "name"], "."),
+        "volumes" => joined(&["catalog_name", "schema_name", "name"], "."),
+        "permissions" => joined(&["object_id"], ""),
+        "grants" => joined(&["securable_type", "full_name"], "/"),
+        _ => None,
+    }
+}

@@ -1,0 +1,77 @@
+//! Starts a deployed job or pipeline, and waits for it.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use reqwest::Method;
+use serde_json::{Value as Json, json};
+
+use super::client::Repeat;
+use super::{Rest, items, job_id};
+use crate::language::reference::as_text;
+use crate::plan::Inputs;
+
+/// Asks often at first, and then every ten seconds, telling `on_state` of each change.
+fn wait(
+    mut ask: impl FnMut() -> Result<Json>,
+    state_at: &str,
+    final_states: [&str; 3],
+    on_state: &dyn Fn(&str),
+) -> Result<Json> {
+    let (mut pause, mut last) = (Duration::from_millis(200), String::new());
+    loop {
+        let answer = ask()?;
+        let state = answer.pointer(state_at).and_then(Json::as_str).unwrap_or("UNKNOWN");
+        if final_states.contains(&state) {
+            return Ok(answer);
+        }
+        if std::mem::replace(&mut last, state.into()) != state {
+            on_state(&format!("{state} {}", answer["run_page_url"].as_str().unwrap_or_default()));
+        }
+        std::thread::sleep(pause);
+        pause = (pause * 2).min(Duration::from_secs(10));
+    }
+}
+
+impl Rest {
+    /// Returns the `runs/get` object, in which each task also has its output.
+    pub fn run_job(&self, id: &str, inputs: &Inputs, on_state: &dyn Fn(&str)) -> Result<Json> {
+        // The token makes it safe to send again.
+        let mut request = json!({ "job_id": job_id(id)?, "idempotency_token": uuid::Uuid::new_v4().to_string() });
+        let chosen = [("job_parameters", json!(inputs.parameters)), ("only", json!(inputs.only))];
+        let given =
+            chosen.into_iter().chain(inputs.overrides.iter().map(|(name, value)| (name.as_str(), value.clone())));
+        given
+            .filter(|(_, value)| *value != json!({}) && *value != json!([]))
+            .for_each(|(name, value)| request[name] = value);
+        let started = as_text(&self.client.send(Method::POST, "2.2/jobs/run-now", Repeat::Safe, &request)?["run_id"]);
+        let ask = || self.client.get_all("2.2/jobs/runs/get", &[("run_id", &started)]);
+        let mut run = wait(ask, "/state/life_cycle_state", ["TERMINATED", "SKIPPED", "INTERNAL_ERROR"], on_state)?;
+        let with_output = |task: &Json| {
+            // A task that never ran has no output to ask for.
+            let output = self
+                .client
+                .get("2.2/jobs/runs/get-output", &[("run_id", &as_text(&task["run_id"]))])
+                .unwrap_or_default();
+            let fields = output.as_object().into_iter().flatten().filter(|(name, _)| *name != "metadata");
+            task.as_object()
+                .into_iter()
+                .flatten()
+                .chain(fields)
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect::<Json>()
+        };
+        run["tasks"] = items(&run["tasks"]).iter().map(with_output).collect();
+        Ok(run)
+    }
+
+    /// Returns the update as it ended.
+    pub fn run_pipeline(&self, id: &str, inputs: &Inputs, on_state: &dyn Fn(&str)) -> Result<Json> {
+        let request = inputs.overrides.get("pipeline_params").cloned().unwrap_or(json!({}));
+        let started = as_text(
+            &self.client.send(Method::POST, &format!("2.0/pipelines/{id}/updates"), Repeat::Unsafe, &request)?["update_id"],
+        );
+        let ask = || self.client.get(&format!("2.0/pipelines/{id}/updates/{started}"), &[]);
+        Ok(wait(ask, "/update/state", ["COMPLETED", "FAILED", "CANCELED"], on_state)?["update"].take())
+    }
+}

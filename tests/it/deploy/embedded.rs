@@ -1,0 +1,90 @@
+use super::deploys_to_an_empty_plan;
+use crate::support::{Output, Scratch, eventually, exit_value, results, snapshot};
+
+fn job_id(bundle: &Scratch, key: &str) -> i64 {
+    let jobs = bundle.json("jobs list", 0);
+    jobs.as_array().unwrap().iter().find(|job| job["job_key"] == key).unwrap()["job_id"].as_i64().unwrap()
+}
+
+#[test]
+fn the_whole_cycle() {
+    let bundle = Scratch::fixture("deployed");
+    let mut shown = bundle.transcript(&["plan --exit-code"]);
+    assert!(!bundle.root.join(".databricks").exists(), "a plan writes nothing");
+    shown += &bundle.transcript(&["deploy -q", "plan --exit-code"]);
+    bundle.replace("databricks.yml", "max_retries: 1", "max_retries: 3");
+    shown += &bundle.transcript(&["plan", "plan -o markdown", "deploy"]);
+
+    let run = bundle.json(
+        &format!("jobs run-now --job-id {} --notebook-params '{{\"name\": \"you\"}}'", job_id(&bundle, "parent")),
+        0,
+    );
+    assert_eq!(results(&run), "SUCCESS each=SUCCESS first=SUCCESS last=SUCCESS");
+    assert_eq!(exit_value(&run, "first"), "hello you");
+    assert!(bundle.root.join(".databricks/local/data/test/Volumes/main/sales/landing").is_dir());
+    shown += &bundle.transcript(&["destroy", "destroy --auto-approve -q", "jobs list"]);
+    snapshot("deploy_embedded", &shown);
+}
+
+#[test]
+fn a_deployed_job_sees_neither_edits_nor_a_later_deploy() {
+    let jobs = "j: {tasks: [{task_key: wait, sensor_task: {file: {path: go}, poke_interval: 0.02}},
+  {task_key: say, depends_on: [{task_key: wait}], notebook_task: {notebook_path: say.py}}]}";
+    let bundle = Scratch::jobs(jobs).notebook("say.py", "dbutils.notebook.exit('one')");
+    bundle.bundle("deploy").expect(0);
+    bundle.replace("say.py", "one", "two");
+    let run_now = format!("jobs run-now --job-id {}", job_id(&bundle, "j"));
+    let run = bundle.spawn(&run_now);
+    eventually("the run to start", || bundle.bundle("runs list").stdout.contains("RUNNING"));
+    bundle.bundle("deploy --fail-on-active-runs").expect(1).says("is running");
+    bundle.bundle("deploy").expect(0);
+    bundle.write("go", "");
+    Output::of(run).expect(0).says("→ one");
+    bundle.bundle(&run_now).expect(0).says("→ two");
+}
+
+#[test]
+fn a_repair_uses_what_is_deployed() {
+    let bundle =
+        Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: t.py}}]}").notebook("t.py", "1 / 0");
+    bundle.bundle("deploy").expect(0);
+    bundle.bundle(&format!("jobs run-now --job-id {}", job_id(&bundle, "j"))).expect(1);
+    bundle.replace("t.py", "0", "1");
+    bundle.bundle("jobs repair-run --run-id 1").expect(1).says("division by zero");
+    bundle.bundle("deploy").expect(0);
+    bundle.bundle("jobs repair-run --run-id 1 --rerun-tasks t").expect(0);
+    bundle.bundle("jobs run-now --job-id 5").expect(2).says("no deployed job has the id 5");
+}
+
+#[test]
+fn a_built_wheel_is_deployed_and_run() {
+    let bundle = Scratch::jobs(
+        "j: {environments: [{environment_key: e, spec: {environment_version: '2', dependencies: [dist/*.whl]}}],
+  tasks: [{task_key: t, environment_key: e, python_wheel_task: {package_name: tool, entry_point: main}}]}",
+    );
+    let project = "[project]\nname = 'tool'\nversion = '1'\nscripts = {main = 'tool:main'}\n[build-system]\nrequires = ['uv_build']\nbuild-backend = 'uv_build'";
+    let artifacts = format!(
+        "{}artifacts: {{w: {{type: whl, path: ., build: uv build -q --wheel}}}}",
+        bundle.read("databricks.yml")
+    );
+    let bundle = bundle
+        .file("databricks.yml", artifacts)
+        .file("pyproject.toml", project)
+        .file("src/tool/__init__.py", "def main(): print('one')");
+    deploys_to_an_empty_plan(&bundle, "");
+    let run_now = format!("jobs run-now --job-id {}", job_id(&bundle, "j"));
+    bundle.replace("src/tool/__init__.py", "one", "two");
+    bundle.bundle(&run_now).expect(0).says("t | one");
+    bundle.bundle("deploy").expect(0);
+    bundle.bundle(&run_now).expect(0).says("t | two");
+}
+
+#[test]
+fn other_types_are_recorded_and_ci_must_say_local() {
+    let bundle = Scratch::empty()
+        .file("databricks.yml", "bundle: {name: b}\nresources: {experiments: {e: {name: /Shared/e}}}")
+        .env("CI", "true");
+    bundle.bundle("deploy").expect(2).says("add `--local`");
+    bundle.bundle("deploy --local").expect(0).says("Recorded, but not created locally: experiments.e");
+    bundle.bundle("summary --local").expect(0).says("recorded, not created");
+}
