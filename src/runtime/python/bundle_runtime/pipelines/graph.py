@@ -10,6 +10,7 @@ from typing import Any
 from pyspark.sql import functions
 
 from ..spark import catalog, session, streams, tables
+from . import columns
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Dataset:
     flows: list[Callable[[], Any]] = field(default_factory=list)
     expectations: list[Expectation] = field(default_factory=list)
     is_view: bool = False
-    schema: Any = None
+    schema: list[columns.Column] = field(default_factory=list)
     partitions: list[str] = field(default_factory=list)
     is_declared: bool = False
     is_built: bool = False
@@ -52,7 +53,7 @@ def declare(name: str, is_view: bool = False, schema: Any = None, partitions: li
     declared.is_declared, declared.is_view, declared.schema, declared.partitions = (
         True,
         is_view,
-        schema,
+        schema if isinstance(schema, list) else columns.declared(schema),
         partitions or [],
     )
     return declared
@@ -91,21 +92,8 @@ def build_from_flows(name: catalog.Name, wanted: Dataset) -> None:
     if wanted.is_view:
         frame.createOrReplaceTempView(name.table)
         return
-    tables.save(with_schema(frame.drop("_metadata"), wanted.schema), name, "replace", wanted.partitions)
+    tables.save(columns.shaped(frame.drop("_metadata"), wanted.schema), name, "replace", wanted.partitions)
     print(f"{name.table}: {session.get().table(name.sql).count()} rows")
-
-
-def with_schema(frame: Any, schema: Any) -> Any:
-    if schema is None:
-        return frame
-    present = {column.lower() for column in frame.columns}
-    fields = session.get().createDataFrame([], schema).schema.fields
-    return frame.select(
-        *(
-            (frame[it.name] if it.name.lower() in present else functions.lit(None)).cast(it.dataType).alias(it.name)
-            for it in fields
-        )
-    )
 
 
 def with_expectations(name: catalog.Name, frame: Any, expectations: list[Expectation]) -> Any:

@@ -6,9 +6,9 @@ import re
 
 from ..spark import session
 from ..spark.sql import statements
-from ..spark.sql.definitions import KEY_CONSTRAINTS, TABLE_CLAUSES, Head, column_names, query
+from ..spark.sql.definitions import TABLE_CLAUSES, Head, column_names, query
 from ..spark.sql.tokens import Token, bracketed, clauses, join, split, tokenise, words
-from . import changes, graph
+from . import changes, columns, graph
 
 CHANGE_CLAUSES = (
     "FROM", "KEYS", "WHERE", "IGNORE NULL UPDATES", "APPLY AS DELETE WHEN", "APPLY AS TRUNCATE WHEN", "SEQUENCE BY",
@@ -43,8 +43,7 @@ def define_dataset(tokens: list[Token]) -> None:
     head = Head(tokens)
     parts = clauses(head.rest, TABLE_CLAUSES, last="AS")
     items = bracketed(parts[""])
-    typed = [clauses(item, (*KEY_CONSTRAINTS, "COMMENT", "NOT NULL", "GENERATED", "MASK"))[""] for item in items]
-    schema = ", ".join(join(item) for item in typed if len(item) > 1) or None
+    schema = columns.parse(items)
     is_view = head.kind == "VIEW" and "MATERIALIZED" not in words(tokens, 6).split()
     dataset = graph.declare(head.name, is_view, schema, column_names(parts.get("PARTITIONED BY", [])))
     for item in items:
@@ -53,14 +52,14 @@ def define_dataset(tokens: list[Token]) -> None:
             action = words(rule.get("ON VIOLATION", []), 1).lower() or "warn"
             dataset.expectations.append(graph.Expectation(rule[""][-1].strip("`"), join(rule["EXPECT"]), action))
     if "AS" in parts:
-        dataset.flows.append(lambda: query(parts["AS"]))
+        dataset.flows.append(lambda: columns.named(query(parts["AS"]), schema))
 
 
 def define_changes(target: str, parts: dict[str, list[Token]]) -> None:
     def text(keyword: str) -> str | None:
         return join(parts[keyword]) if keyword in parts else None
 
-    def columns(keyword: str) -> tuple[list[str], list[str]]:
+    def listing(keyword: str) -> tuple[list[str], list[str]]:
         """The columns that are listed, and those after `* EXCEPT`."""
         given = parts.get(keyword, [])
         is_all = given[:1] == ["*"]
@@ -69,14 +68,14 @@ def define_changes(target: str, parts: dict[str, list[Token]]) -> None:
         return ([], found) if is_all else (found, [])
 
     feed = changes.Feed(
-        columns("KEYS")[0],
+        listing("KEYS")[0],
         text("SEQUENCE BY"),
         "IGNORE NULL UPDATES" in parts,
         text("APPLY AS DELETE WHEN"),
         text("APPLY AS TRUNCATE WHEN"),
-        *columns("COLUMNS"),
+        *listing("COLUMNS"),
         text("STORED AS SCD TYPE") or 1,
-        *columns("TRACK HISTORY ON"),
+        *listing("TRACK HISTORY ON"),
     )
     source = f"SELECT * FROM {text('FROM')} WHERE {text('WHERE') or 'true'}"
     graph.dataset(target).flows.append(lambda: feed.apply(query(tokenise(source))))

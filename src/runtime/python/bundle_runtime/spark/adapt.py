@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable
 from typing import Any
@@ -9,14 +10,18 @@ from typing import Any
 from pyspark import cloudpickle
 from pyspark.sql import SparkSession as ClassicSession
 from pyspark.sql.catalog import CatalogMetadata, Database, Table
-from pyspark.sql.connect import plan
 from pyspark.sql.connect.catalog import Catalog
+from pyspark.sql.connect.conf import RuntimeConf
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.readwriter import DataFrameReader, DataFrameWriter, DataFrameWriterV2
 from pyspark.sql.connect.session import SparkSession
+from pyspark.sql.types import StructType
 
 from .. import namespace, storage
-from . import catalog, paths, session, streams, tables
+from . import cache, catalog, column_types, limits, paths, reads, session, streams, tables, views, writes
+from .delta_table import as_sql
+from .files import metadata_column
+from .options import lowered
 from .sql import statements
 from .sql.tokens import quoted
 
@@ -33,6 +38,8 @@ def install() -> None:
     # PySpark's functions pick their Connect forms by this.
     os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
     adapt_sessions()
+    adapt_settings()
+    adapt_frames()
     adapt_reading()
     adapt_writing()
     adapt_catalog()
@@ -63,15 +70,46 @@ def adapt_sessions() -> None:
     SparkSession.readStream = property(streams.reader)
     DataFrame.writeStream = property(streams.writer)
 
-    @around(plan.CreateView, "__init__")
-    def create_view(original: Any, view: Any, *arguments: Any, **keywords: Any) -> None:
-        original(view, *arguments, **keywords)
-        catalog.temporary_views.add(view._name.strip("`").lower())
+
+def adapt_settings() -> None:
+    @around(RuntimeConf, "set")
+    def set_setting(original: Any, conf: Any, key: str, value: Any) -> None:
+        if key.lower().startswith("spark.databricks.delta.write.txn"):
+            limits.refuse(f"the setting `{key}`", "give `txnAppId` and `txnVersion` as options of the write")
+        original(conf, key, value)
+        session.settings.update(lowered({key: value}))
+
+    @around(RuntimeConf, "unset")
+    def unset(original: Any, conf: Any, key: str) -> None:
+        original(conf, key)
+        session.settings.pop(key.lower(), None)
 
 
-def stored_format(form: str | None) -> str | None:
+def adapt_frames() -> None:
+    def creating(is_global: bool, replaces: bool) -> Callable[[Any, str], None]:
+        return lambda frame, name: views.create(frame, name, is_global, replaces)
+
+    DataFrame.createTempView, DataFrame.createOrReplaceTempView = creating(False, False), creating(False, True)
+    DataFrame.createGlobalTempView = creating(True, False)
+    DataFrame.createOrReplaceGlobalTempView = creating(True, True)
+    for name in metadata_column.METHODS:
+        setattr(DataFrame, name, metadata_column.offering(name, getattr(DataFrame, name)))
+
+    @around(DataFrame, "persist")
+    def persist(original: Any, frame: Any, *arguments: Any, **keywords: Any) -> Any:
+        if session.server()["is_sail"]:
+            cache.hold(frame)
+        return original(frame, *arguments, **keywords)
+
+    @around(DataFrame, "unpersist")
+    def unpersist(original: Any, frame: Any, blocking: bool = False) -> Any:
+        cache.release(frame)
+        return original(frame, blocking)
+
+
+def stored_format(form: str | None) -> str:
     """On an engine with no Delta, Parquet stands in for it."""
-    return str(session.server()["format"]) if form in (None, "delta") else form
+    return str(session.server()["format"]) if not form or form.lower() == "delta" else form.lower()
 
 
 def adapt_reading() -> None:
@@ -79,18 +117,30 @@ def adapt_reading() -> None:
     def table(original: Any, reader: Any, tableName: str) -> Any:
         if tableName.lower().startswith("delta.`"):
             return reader.format("delta").load(tableName[7:-1])
+        reader._options = lowered(reader._options)
+        reads.check(reader._options)
         return original(reader, catalog.for_engine(streams.without_live(tableName)))
 
     @around(DataFrameReader, "load")
     def load(
-        original: Any, reader: Any, path: Any = None, format: str | None = None, *rest: Any, **options: Any
+        original: Any, reader: Any, path: Any = None, format: str | None = None, schema: Any = None, **options: Any
     ) -> Any:
         form = stored_format(format or reader._format)
         if form in NOT_FILES:
-            return original(reader, path, form, *rest, **options)
-        given = path or options.pop("path", None) or reader._options.pop("path", None) or []
+            return original(reader, path, form, schema, **options)
+        settings = lowered(reader._options, options)
+        as_option = settings.pop("path", None)
+        given = path or as_option or []
         places = [paths.for_engine(str(it)) for it in (given if isinstance(given, list) else [given])]
-        return original(reader, places, form, *rest, **options)
+        if "basepath" in settings:
+            settings["basepath"] = paths.for_engine(settings["basepath"])
+        if schema is None and reader._schema:
+            # The reader keeps a StructType as JSON.
+            is_json = reader._schema.startswith("{")
+            schema = StructType.fromJson(json.loads(reader._schema)) if is_json else reader._schema
+        return reads.load(places, form, schema, settings)
+
+    DataFrameReader.changes = lambda *_: limits.refuse_change_feed("changes")
 
 
 def adapt_writing() -> None:
@@ -99,14 +149,23 @@ def adapt_writing() -> None:
 
     @around(DataFrameWriter, "save")
     def save(
-        original: Any, writer: Any, path: Any = None, format: str | None = None, *rest: Any, **options: Any
+        original: Any,
+        writer: Any,
+        path: Any = None,
+        format: str | None = None,
+        mode: str | None = None,
+        partitionBy: Any = None,
+        **options: Any,
     ) -> None:
-        form = stored_format(format or writer._write.source)
-        path = path or options.pop("path", None) or writer._write.options.pop("path", None)
-        is_file = path and form not in NOT_FILES
-        if form == "delta":
-            writer._write._child = tables.nullable(frame_of(writer))._plan
-        original(writer, paths.for_engine(str(path), is_written=True) if is_file else path, form, *rest, **options)
+        write = (writer.partitionBy(partitionBy) if partitionBy else writer).mode(mode).options(**options)._write
+        form, settings = stored_format(format or write.source), lowered(write.options)
+        given = settings.pop("path", None)
+        if form in NOT_FILES or not (path or given):
+            original(writer, path, form)
+            return
+        place = paths.for_engine(str(path or given), is_written=True)
+        writes.save(frame_of(writer), place, form, (write.mode or "error").lower(), write.partitioning_cols, settings)
+        views.after_write()
 
     def save_as_table(
         writer: Any, name: str, format: Any = None, mode: Any = None, partitionBy: Any = None, **options: Any
@@ -128,16 +187,23 @@ def adapt_writing() -> None:
         mode = "overwrite" if overwrite or (overwrite is None and writer._write.mode == "overwrite") else "append"
         tables.save(frame, catalog.resolve(tableName), mode, options=writer._write.options)
 
-    def write_to(mode: str, must_exist: bool) -> Callable[[Any], None]:
+    def write_to(mode: str, must_exist: bool, **options: str) -> Callable[[Any], None]:
         def write(writer: Any) -> None:
-            name = catalog.resolve(writer._table_name)
+            name, frame = catalog.resolve(writer._table_name), frame_of(writer)
             if must_exist:
                 catalog.require(name)
+            if mode in ("append", "overwrite"):
+                frame = column_types.cast(frame, session.get().table(name.sql).schema, only_numbers=True)
             partitions = [str(column._expr) for column in writer._write.partitioning_columns]
-            tables.save(frame_of(writer), name, mode, partitions, writer._write.options)
+            tables.save(frame, name, mode, partitions, {**writer._write.options, **options})
 
         return write
 
+    def overwrite(writer: Any, condition: Any) -> None:
+        write_to("overwrite", True, replacewhere=as_sql(condition))(writer)
+
+    DataFrameWriterV2.overwrite = overwrite
+    DataFrameWriterV2.overwritePartitions = write_to("overwrite", True, partitionoverwritemode="dynamic")
     DataFrameWriter.saveAsTable, DataFrameWriter.insertInto = save_as_table, insert_into
     DataFrameWriterV2.create, DataFrameWriterV2.createOrReplace = write_to("error", False), write_to("replace", False)
     DataFrameWriterV2.append, DataFrameWriterV2.replace = write_to("append", True), write_to("replace", True)
@@ -146,7 +212,7 @@ def adapt_writing() -> None:
 def adapt_catalog() -> None:
     def table_exists(_: Any, tableName: str, dbName: str | None = None) -> bool:
         name = catalog.resolve(f"{dbName}.{tableName}" if dbName else tableName)
-        return tableName.lower() in catalog.temporary_views or catalog.find(name) is not None
+        return tableName.lower() in views.current or catalog.find(name) is not None
 
     def list_tables(_: Any, dbName: str | None = None) -> list[Table]:
         owner, schema = catalog.resolve_schema(dbName)
@@ -158,7 +224,12 @@ def adapt_catalog() -> None:
 
     @around(Catalog, "dropTempView")
     def drop_temp_view(original: Any, own: Any, viewName: str) -> Any:
-        catalog.temporary_views.discard(viewName.lower())
+        views.current.pop(viewName.lower(), None)
+        return original(own, viewName)
+
+    @around(Catalog, "dropGlobalTempView")
+    def drop_global_temp_view(original: Any, own: Any, viewName: str) -> Any:
+        views.current.pop(f"global_temp.{viewName.lower()}", None)
         return original(own, viewName)
 
     Catalog.tableExists, Catalog.listTables = table_exists, list_tables
@@ -172,4 +243,5 @@ def adapt_catalog() -> None:
     Catalog.listDatabases = lambda _: [
         Database(name, catalog.context()[0], None, "") for name in catalog.names_in(catalog.context()[0])
     ]
-    Catalog.refreshTable = Catalog.cacheTable = Catalog.uncacheTable = Catalog.clearCache = lambda *_: None
+    Catalog.cacheTable = lambda _, tableName, storageLevel=None: cache.hold_view(tableName)
+    Catalog.refreshTable = Catalog.uncacheTable = Catalog.clearCache = lambda *_: None

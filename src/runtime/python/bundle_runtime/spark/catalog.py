@@ -16,14 +16,14 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from pyspark.errors import AnalysisException
 
 from .. import engine
-from . import paths, session
+from . import delta_log, limits, paths, reads, session, views
 from .sql.tokens import literal, name_parts, quoted
 
 
@@ -56,12 +56,11 @@ class Scope(threading.local):
 
 
 current = {"catalog": "", "schema": "default"}
-temporary_views: set[str] = set()
 before_read: list[Callable[[Name], None]] = []
 _scope = Scope()
 _registered: dict[Name, object] = {}
 _schemas: set[str] = set()
-_turn = threading.RLock()
+_views: set[Name] = set()
 
 
 def place(*parts: str) -> str:
@@ -124,6 +123,8 @@ def find(name: Name) -> dict[str, Any] | None:
 
 def require(name: Name) -> dict[str, Any]:
     described = find(name)
+    if described is None and name.schema == "information_schema":
+        limits.refuse("a query of `information_schema`", "use `SHOW TABLES`, `SHOW COLUMNS` or `spark.catalog`")
     if described is None:
         raise AnalysisException(
             f"[TABLE_OR_VIEW_NOT_FOUND] The table or view `{name}` cannot be found. Local tables start empty: run "
@@ -137,15 +138,32 @@ def for_engine(text: str) -> str:
     name, is_bare = resolve(text), len(name_parts(text)) == 1
     for prepare in before_read:
         prepare(name)
-    if (is_bare and name.table in temporary_views) or name.schema == "global_temp":
+    temporary = name.table if is_bare else f"{name.schema}.{name.table}"
+    if temporary in views.current:
+        return views.for_engine(temporary)
+    if name.schema == "global_temp":
         return text
-    described = require(name)
-    with _turn:
-        if "query" in described:
-            register_view(name, described)
-        else:
-            register_table(name, described)
+    register(name)
+    views.sources[name.alias] = lambda: register(name)
     return name.alias
+
+
+def register(name: Name) -> object:
+    """Returns a value that changes whenever the rows may."""
+    described = require(name)
+    with views.turn:
+        (register_view if "query" in described else register_table)(name, described)
+        return _registered[name]
+
+
+@contextlib.contextmanager
+def within(scope: Sequence[str]) -> Iterator[None]:
+    """Looks up short names in the catalog and schema that a view was made in."""
+    outer, _scope.override = _scope.override, (scope[0], scope[1])
+    try:
+        yield
+    finally:
+        _scope.override = outer
 
 
 def ensure_schema(name: Name) -> None:
@@ -154,21 +172,35 @@ def ensure_schema(name: Name) -> None:
         session.run(f"CREATE SCHEMA IF NOT EXISTS {schema}")
         _schemas.add(schema)
         if not session.server()["is_sail"]:
-            atexit.register(session.run, f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+            atexit.register(drop_schema, schema)
+
+
+def drop_schema(schema: str) -> None:
+    # At exit, the client runs the statement but cannot start the thread that tidies up after it.
+    with contextlib.suppress(RuntimeError):
+        session.run(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
 
 
 def unregister(name: Name) -> None:
     ensure_schema(name)
     if name in _registered:
-        session.run(f"DROP {'VIEW' if _registered.pop(name) == 'view' else 'TABLE'} IF EXISTS {name.alias}")
+        session.run(f"DROP {'VIEW' if name in _views else 'TABLE'} IF EXISTS {name.alias}")
+        del _registered[name]
+        _views.discard(name)
 
 
 def register_table(name: Name, described: dict[str, Any]) -> None:
-    location, log = described["location"], os.path.join(described["location"], "_delta_log")
-    # The engine remembers a table's columns, so it is told again after each commit. Plain files have no such mark.
-    version = (os.stat(log).st_ino, os.stat(log).st_mtime_ns, len(os.listdir(log))) if os.path.isdir(log) else object()
+    location = described["location"]
+    # The engine remembers a table's columns, so it is told again after each change.
+    version = (described, delta_log.version(location))
     if _registered.get(name) == version:
         return
+    if described["format"] in ("csv", "json") and session.server()["is_sail"]:
+        # Through our reader, for the sake of its options.
+        columns, settings = described.get("columns", "")[1:-1] or None, dict(described.get("settings", {}))
+        files = f"_bundle_table_{schema_alias(name)}_{name.table.encode().hex()}"
+        reads.load([paths.plain(location)], described["format"], columns, settings).createOrReplaceTempView(files)
+        return create_view(name, f"AS SELECT * FROM {files}", version)
     unregister(name)
     source = f"USING {described['format']} {described.get('options', '')} LOCATION {literal(paths.plain(location))}"
     session.run(f"CREATE TABLE {name.alias} {described.get('columns', '')} {source}")
@@ -181,14 +213,18 @@ def register_view(name: Name, described: dict[str, Any]) -> None:
     from .sql.names import rewrite
     from .sql.tokens import join, tokenise
 
-    outer, _scope.override = _scope.override, tuple(described["context"])
-    try:
+    with within(described["context"]):
         query = join(rewrite(tokenise(described["query"])))
-    finally:
-        _scope.override = outer
-    unregister(name)
-    session.run(f"CREATE VIEW {name.alias} {described.get('columns', '')} AS {query}")
-    _registered[name] = "view"
+    definition = f"{described.get('columns', '')} AS {query}"
+    create_view(name, definition, (definition, views.versions_in(query.encode())))
+
+
+def create_view(name: Name, definition: str, version: object) -> None:
+    if _registered.get(name) != version or not session.server()["is_sail"]:
+        unregister(name)
+        session.run(f"CREATE VIEW {name.alias} {definition}")
+        _registered[name] = version
+        _views.add(name)
 
 
 @contextlib.contextmanager
@@ -199,6 +235,7 @@ def writing(name: Name) -> Iterator[None]:
     with open(os.path.join(locks, hashlib.sha256(str(name).encode()).hexdigest()[:16]), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+    views.after_write()
 
 
 @contextlib.contextmanager

@@ -103,6 +103,12 @@ class DeltaTable:
     def history(self, limit: int | None = None) -> Any:
         return statements.run(f"DESCRIBE HISTORY {self._name}" + (f" LIMIT {limit}" if limit else ""))
 
+    def detail(self) -> Any:
+        return statements.run(f"DESCRIBE DETAIL {self._name}")
+
+    def restoreToVersion(self, version: int) -> Any:
+        return statements.run(f"RESTORE {self._name} TO VERSION AS OF {version:d}")
+
     def vacuum(self, retentionHours: float | None = None) -> Any:
         return statements.run(f"VACUUM {self._name}")
 
@@ -144,6 +150,10 @@ class Merge:
 
     def whenNotMatchedBySourceDelete(self, condition: Any = None) -> Merge:
         return self._when("NOT MATCHED BY SOURCE", condition, "DELETE")
+
+    def withSchemaEvolution(self) -> Merge:
+        self._head = self._head.replace("MERGE INTO", "MERGE WITH SCHEMA EVOLUTION INTO", 1)
+        return self
 
     def execute(self) -> Any:
         return statements.run(" ".join([self._head, *itertools.chain(*self._clauses.values())]))

@@ -5,6 +5,8 @@ import sys
 
 if __name__ == "__main__":
     del sys.path[0]
+    # Where `checkpoint()` and `cache()` keep rows. The working folder goes when the server does.
+    os.environ.setdefault("SAIL_EXECUTION__CHECKPOINT__PATH", f"file://{os.getcwd()}/checkpoints")
     from pysail.spark import SparkConnectServer
 
     server = SparkConnectServer("127.0.0.1", 0)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import codecs
 import glob
-import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
-import pyarrow
+from pyspark.sql import functions, types
 
 from .. import engine
 from . import catalog, paths, session
+from .sql.tokens import quoted
 
 FORMATS = {".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet"}
 _loaded: set[catalog.Name] = set()
@@ -39,10 +41,59 @@ def read(source: str, files: list[str]) -> Any:
     extension = next((it for it in extensions if it in FORMATS), None)
     if extension is None:
         raise ValueError(f"the sample `{source}` is not CSV, JSON, Parquet or a Delta table")
-    first = files[extensions.index(extension)]
-    if FORMATS[extension] == "csv":
-        reader = reader.options(header=True, inferSchema=True, escape='"', sep="\t" if extension == ".tsv" else ",")
-    elif FORMATS[extension] == "json" and Path(first).read_text("utf-8-sig").lstrip().startswith("["):
-        # Sail reads JSON only as one object on each line.
-        return session.get().createDataFrame(pyarrow.Table.from_pylist(json.loads(Path(first).read_bytes())))
-    return reader.format(FORMATS[extension]).load(paths.plain(source))
+    form, first = FORMATS[extension], files[extensions.index(extension)]
+    if form != "parquet":
+        for file in (file for file, it in zip(files, extensions) if it in FORMATS):
+            require_utf_8(file)
+        with open(first, encoding="utf-8-sig") as text:
+            head = next(filter(str.strip, text), "").strip("\r\n")
+        if form == "csv":
+            return read_csv(paths.plain(source), "\t" if extension == ".tsv" else separator(first, head))
+        reader = reader.option("multiLine", head.lstrip().startswith("[") or not head.rstrip().endswith("}"))
+    return reader.load(paths.plain(source), form, **nesting(source))
+
+
+def nesting(source: str) -> dict[str, bool]:
+    """Every file under a folder counts. Spark goes into partition folders only, unless it is told to."""
+    return {"recursiveFileLookup": os.path.isdir(source) and not any("=" in it for it in os.listdir(source))}
+
+
+def require_utf_8(file: str) -> None:
+    with open(file, "rb") as stream:
+        try:
+            for _ in codecs.iterdecode(iter(lambda: stream.read(1 << 20), b""), "utf-8"):
+                pass
+        except UnicodeDecodeError:
+            raise ValueError(
+                f"the sample `{file}` is not UTF-8, and a file does not say which encoding it has; "
+                "convert it, as `iconv -f ISO-8859-1 -t UTF-8` does from Latin-1"
+            ) from None
+
+
+def separator(file: str, header: str) -> str:
+    bare = re.sub(r'"[^"]*"', "", header)
+    found = [it for it in ",;\t|" if it in bare]
+    if len(found) > 1:
+        raise ValueError(
+            f"the header of the sample `{file}` has both {found[0]!r} and {found[1]!r}, so its separator is unclear; "
+            "put the column names in double quotes"
+        )
+    return found[0] if found else ","
+
+
+def read_csv(path: str, separator: str) -> Any:
+    """A sample stands for a table, so a code such as 01234 stays text, and a row that does not fit is an error."""
+
+    def read(**options: Any) -> Any:
+        settings = {"header": True, "escape": '"', "multiLine": True, "sep": separator, **nesting(path)}
+        return session.get().read.load(path, "csv", **settings, **options)
+
+    text, fields = read(), read(inferSchema=True).schema.fields
+    is_code = [text[quoted(it)].cast("string").rlike(r"^\s*(\+\d+|-?0\d+(\.\d*)?)\s*$") for it in text.columns]
+    codes = text.agg(*(functions.max(it).alias(f"_{at}") for at, it in enumerate(is_code))).first()
+    for field, has_codes in zip(fields, codes):
+        if has_codes:
+            field.dataType = types.StringType()
+        elif field.dataType == types.IntegerType():
+            field.dataType = types.LongType()
+    return read(schema=types.StructType(fields), mode="FAILFAST")

@@ -7,12 +7,16 @@ import functools
 from typing import Any
 
 from pyspark.errors import PySparkException
+from pyspark.sql.connect.readwriter import DataFrameReader
 from pyspark.sql.connect.session import SparkSession
 
 from .. import engine
 
 connect = SparkSession.Builder.create
 native_sql = SparkSession.sql
+native_load = DataFrameReader.load
+# What the task has set, by lower-case name, so that no write has to ask the server.
+settings: dict[str, str] = {}
 
 
 @functools.cache
@@ -43,6 +47,11 @@ def configure(spark: SparkSession, settings: dict[str, Any]) -> None:
 def run(statement: str, *arguments: Any, **frames: Any) -> Any:
     """Runs SQL as it is, with no Databricks names in it."""
     return native_sql(get(), statement, *arguments, **frames)
+
+
+def load(places: list[str], form: str, schema: Any, /, **options: Any) -> Any:
+    """Reads with the engine's own reader."""
+    return native_load(get().read.options(**options), places, form, schema)
 
 
 def not_run(what: str) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import glob
 import os
-from datetime import datetime, timezone
 from fnmatch import fnmatch
 from functools import reduce
 from typing import Any
@@ -14,12 +13,14 @@ from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession
 
 from .. import engine
-from . import paths, session
+from . import paths, reads, session
+from .files.listing import metadata
+from .options import lowered
 
 native_reader, native_writer = SparkSession.readStream.fget, DataFrame.writeStream.fget
 CANNOT_STREAM = (
     "Sail cannot run Structured Streaming outside a pipeline; "
-    'set `engine = "spark"` under `[spark]` in `bundle.toml`, or use `--skip TASK`'
+    'use `--skip TASK`, or, for a stream that needs no Delta table, `engine = "spark"` under `[spark]` in `bundle.toml`'
 )
 # What the pipeline has read in place of a stream, and whether its code asks for the `_metadata` column.
 recomputed: list[str] = []
@@ -70,8 +71,7 @@ class BatchReader:
         return self
 
     def table(self, tableName: str) -> Any:
-        if str(self.settings.get("readchangefeed")).lower() == "true":
-            raise NotImplementedError("a Delta change data feed cannot be read locally")
+        reads.check(lowered(self.settings))
         frame = session.get().table(tableName)
         recomputed.append(tableName)
         return frame
@@ -139,14 +139,3 @@ def is_data(relative: str, pattern: str) -> bool:
     return not any(part.startswith(("_", ".")) and part != ".." for part in relative.split("/")[1:]) and fnmatch(
         os.path.basename(relative), pattern
     )
-
-
-def metadata(file: str, shown: str) -> Any:
-    changed = datetime.fromtimestamp(os.path.getmtime(file), timezone.utc)
-    facts = {
-        "file_path": shown,
-        "file_name": os.path.basename(file),
-        "file_size": os.path.getsize(file),
-        "file_modification_time": changed,
-    }
-    return functions.struct(*(functions.lit(value).alias(name) for name, value in facts.items()))

@@ -10,7 +10,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import functions
 
 from ... import storage
-from .. import catalog, paths, session, tables
+from .. import catalog, paths, session, tables, views
 from . import names
 from .tokens import Token, bracketed, clauses, join, literal, name_parts, split, tokenise, words
 
@@ -77,19 +77,28 @@ def column_names(tokens: list[Token]) -> list[str]:
     return [item[0].strip("`") for item in bracketed(tokens) if item and not words(item, 2).startswith(KEY_CONSTRAINTS)]
 
 
+def options_of(parts: dict[str, list[Token]]) -> dict[str, str]:
+    return {item[0].value.lower(): item[-1].value for item in bracketed(parts.get("OPTIONS", [])) if item}
+
+
 def create_temporary_view(tokens: list[Token]) -> None:
-    head = Head(tokens)
-    parts = clauses(head.rest, TABLE_CLAUSES, last="AS")
+    head, is_global = Head(tokens), "GLOBAL" in words(tokens, 4).split()
+    parts, scope = clauses(head.rest, TABLE_CLAUSES, last="AS"), catalog.context()
+
+    def create() -> None:
+        with catalog.within(scope):
+            frame = query(parts["AS"])
+        views.create(frame.toDF(*column_names(parts[""])) if parts[""] else frame, head.name, is_global, True)
+        view = views.current["global_temp." * is_global + head.name.strip("`").lower()]
+        # One that reads an earlier view of its own name would never be done looking itself up.
+        if all(it is view or it.name != view.name for it in view.with_inner()):
+            view.remake = create
+
     if "AS" in parts:
-        frame = query(parts["AS"])
-        frame = frame.toDF(*column_names(parts[""])) if parts[""] else frame
-    else:
-        options = {item[0].value: item[-1].value for item in bracketed(parts.get("OPTIONS", []))}
-        frame = session.get().read.load(
-            format=parts["USING"][0].lower(), schema=join(parts[""][1:-1]) or None, **options
-        )
-    is_global = "GLOBAL" in words(tokens, 4).split()
-    (frame.createOrReplaceGlobalTempView if is_global else frame.createOrReplaceTempView)(head.name)
+        return create()
+    schema = join(parts[""][1:-1]) or None
+    frame = session.get().read.load(format=parts["USING"][0].lower(), schema=schema, **options_of(parts))
+    views.create(frame, head.name, is_global, True)
 
 
 def create_view(tokens: list[Token]) -> None:
@@ -110,7 +119,9 @@ def create_table(tokens: list[Token]) -> None:
     if not head.may_create(name):
         return
     mode, partitions = "replace" if head.replaces else "ignore", column_names(parts.get("PARTITIONED BY", []))
-    location = parts["LOCATION"][0].value if "LOCATION" in parts else None
+    settings = options_of(parts)
+    location = parts["LOCATION"][0].value if "LOCATION" in parts else settings.get("path")
+    settings.pop("path", None)
     source = parts.get("LIKE") or parts.get("CLONE")
     if "AS" in parts or source:
         frame = query(parts["AS"]) if "AS" in parts else query(tokenise(f"SELECT * FROM {join(source or [])}"))
@@ -133,18 +144,22 @@ def create_table(tokens: list[Token]) -> None:
                 "append"
             ).format(form).save(path)
         session.run(f"DROP TABLE {draft.alias}")
+        tables.note_partitions(path, partitions)
 
     with catalog.writing(name):
         if location:
             if declared and not os.path.exists(paths.local(location)):
                 create(paths.for_engine(location, is_written=True))
-            options = f"OPTIONS {join(parts['OPTIONS'])}" if "OPTIONS" in parts else ""
+                os.makedirs(paths.local(location), exist_ok=True)
+            pairs = [join(it) for it in bracketed(parts.get("OPTIONS", [])) if it and it[0].value.lower() != "path"]
+            options = f"OPTIONS ({', '.join(pairs)})" if pairs else ""
             catalog.describe_as(
                 name,
                 {
                     "location": paths.local(location),
                     "format": form,
                     "options": options,
+                    "settings": settings,
                     "columns": "" if form == "delta" else declared,
                 },
             )
@@ -155,14 +170,15 @@ def create_table(tokens: list[Token]) -> None:
 def drop_table(tokens: list[Token]) -> None:
     head = Head(tokens)
     name = catalog.resolve(head.name)
-    if len(name_parts(head.name)) == 1 and name.table in catalog.temporary_views:
+    if len(name_parts(head.name)) == 1 and name.table in views.current:
         session.get().catalog.dropTempView(name.table)
     elif catalog.find(name) or (not head.is_lenient and catalog.require(name)):
         catalog.drop(name)
 
 
 def truncate(tokens: list[Token]) -> None:
-    tables.save(session.get().table(tokens[2]).limit(0), catalog.resolve(tokens[2]), "overwrite")
+    empty = session.get().table(tokens[2]).limit(0)
+    tables.save(empty, catalog.resolve(tokens[2]), "overwrite", options={"partitionOverwriteMode": "static"})
 
 
 def rename(tokens: list[Token]) -> None:

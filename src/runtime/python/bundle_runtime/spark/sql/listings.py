@@ -9,7 +9,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from .. import catalog, paths, session
+from .. import catalog, delta_log, limits, paths, session, tables
+from . import changes
 from .tokens import Token, clauses, name_parts
 
 
@@ -52,6 +53,23 @@ def describe(tokens: list[Token]) -> Any:
     return rows(
         [(it.name, it.dataType.simpleString(), None) for it in fields],
         "col_name string, data_type string, comment string",
+    )
+
+
+def detail(tokens: list[Token]) -> Any:
+    table = changes.described(tokens[2])
+    if table.get("format") != "delta":
+        limits.refuse("`DESCRIBE DETAIL` of anything but a Delta table", "use `DESCRIBE`")
+    location, facts = table["location"], delta_log.metadata(table["location"]) or {}
+    removed = {it["path"] for it in delta_log.actions(location, "remove")}
+    sizes = {it["path"]: it["size"] for it in delta_log.actions(location, "add") if it["path"] not in removed}
+    name = None if "`" in tokens[2] and "/" in tokens[2] else str(catalog.resolve(tokens[2]))
+    changed = datetime.fromtimestamp(Path(location, "_delta_log").stat().st_mtime, timezone.utc)
+    row = ("delta", facts["id"], name, location, changed, tables.partitions_of(table), len(sizes), sum(sizes.values()))
+    return rows(
+        [row],
+        "format string, id string, name string, location string, lastModified timestamp, "
+        "partitionColumns array<string>, numFiles long, sizeInBytes long",
     )
 
 

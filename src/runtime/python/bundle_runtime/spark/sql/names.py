@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 
-from .. import catalog, paths, session, streams
+from .. import catalog, limits, paths, reads, session, streams
 from .tokens import Token, bracketed, closing, join, literal, name_parts, quoted
 
 BEFORE_TABLE = ("FROM", "JOIN", "INTO", "USING", "TABLE", "OVERWRITE", "UPDATE")
@@ -45,6 +45,8 @@ def rewrite(tokens: list[Token]) -> list[Token]:
             tokens[at].gap = " "
             streams.recomputed.append(tokens[at + 2].value if tokens[at + 1 : at + 2] == ["("] else tokens[at])
             continue
+        if expects_table and word == "TABLE_CHANGES" and is_called:
+            limits.refuse_change_feed("table_changes")
         if expects_table and word in ("READ_FILES", "CLOUD_FILES") and is_called:
             tokens[at : closing(tokens, at + 1) + 1] = [files_view(bracketed(tokens[at + 1 :]))]
         elif expects_table and tokens[at].is_name and word not in NOT_TABLES:
@@ -85,7 +87,10 @@ def table(text: str) -> str:
     form, _, path = text.partition(".")
     if form.lower() in FILE_FORMATS and path.startswith("`") and "/" in path:
         stored = session.server()["format"] if form.lower() == "delta" else form
-        return f"{stored}.{quoted(paths.for_engine(path[1:-1]))}"
+        place = paths.for_engine(path[1:-1])
+        if form.lower() == "delta":
+            reads.follow(place)
+        return f"{stored}.{quoted(place)}"
     return catalog.for_engine(streams.without_live(text))
 
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from .. import catalog, session
-from . import definitions, listings, names, parameters
-from .tokens import Token, join, name_parts, tokenise, words
+from .. import cache, catalog, limits, session
+from . import changes, definitions, listings, missing, names, parameters
+from .tokens import Token, clauses, join, name_parts, tokenise, words
 
 Handler = Callable[[list[Token]], Any]
 
@@ -32,10 +32,23 @@ def set_setting(tokens: list[Token]) -> None:
     session.configure(session.get(), {tokens[1].value: value[0].value if len(value) == 1 else join(value)})
 
 
+def reset(tokens: list[Token]) -> None:
+    session.get().conf.unset(tokens[1].value)
+
+
+def cache_table(tokens: list[Token]) -> None:
+    parts = clauses(clauses(tokens, ("TABLE",), last="TABLE")["TABLE"], ("OPTIONS", "AS"), last="AS")
+    if "AS" in parts:
+        definitions.query(parts["AS"]).createOrReplaceTempView(parts[""][0])
+    cache.hold_view(parts[""][0])
+
+
 HANDLERS: list[tuple[str, Handler]] = [
+    (r"CACHE (LAZY )?TABLE .*", cache_table),
     (HOUSEKEEPING, lambda tokens: session.not_run(join(tokens)[:100])),
     (r"(USE|SET CATALOG) .*", use),
     (r"SET \S+ = .*", set_setting),
+    (r"RESET \S+", reset),
     (r"CREATE (CATALOG|SCHEMA|DATABASE|(EXTERNAL )?VOLUME) .*", definitions.create_container),
     (r"DROP (CATALOG|SCHEMA|DATABASE|VOLUME) .*", definitions.drop_container),
     (r"CREATE (OR REPLACE )?(GLOBAL )?TEMP(ORARY)? VIEW .*", definitions.create_temporary_view),
@@ -46,6 +59,8 @@ HANDLERS: list[tuple[str, Handler]] = [
     (r"ALTER (TABLE|VIEW) \S+ RENAME TO \S+", definitions.rename),
     (r"ALTER TABLE \S+ ADD COLUMNS? .*", definitions.add_columns),
     (r"SHOW (CATALOGS|SCHEMAS|DATABASES|TABLES|VIEWS|TABLE EXTENDED|COLUMNS)\b.*", listings.show),
+    (r"RESTORE .*", changes.restore),
+    (r"DESC(RIBE)? DETAIL \S+", listings.detail),
     (r"DESC(RIBE)? HISTORY .*", listings.history),
     (r"DESC(RIBE)? (TABLE )?(EXTENDED |FORMATTED )?\S+", listings.describe),
 ]
@@ -64,14 +79,19 @@ def run(text: str, values: Any = None, frames: dict[str, Any] | None = None) -> 
     while tokens[-1:] == [";"]:
         tokens.pop()
     shape = " ".join("_" if " " in token else token.upper() for token in tokens[:12])
+    missing.check(shape)
     for pattern, handler in HANDLERS:
         if re.fullmatch(pattern, shape, re.DOTALL):
             result = handler(tokens)
             return session.nothing() if result is None else result
     unbound = values if isinstance(values, list) or ":" in tokens else None
+    start = changes.verb_at(tokens)
+    if start is not None:
+        return changes.run(tokens, start, unbound)
     statement = join(names.rewrite(tokens))
-    if words(tokens, 1) not in ("INSERT", "MERGE", "UPDATE", "DELETE", "ALTER"):
+    if not re.search(r"\b(VERSION|TIMESTAMP) AS OF\b|@", " ".join(it.upper() for it in tokens if not it.is_text)):
         return session.run(statement, unbound)
-    target = next(token for token in tokens[1:] if token.upper() not in ("INTO", "OVERWRITE", "TABLE", "FROM"))
-    with catalog.writing(catalog.resolve(target)):
+    if not session.server()["is_sail"]:
+        limits.refuse("time travel", limits.USE_SAIL)
+    with limits.only_on_sail("time travel"):
         return session.run(statement, unbound)

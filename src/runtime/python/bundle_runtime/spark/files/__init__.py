@@ -1,0 +1,1 @@
+"""Plain files on Sail, which passes over many of Spark's options."""
