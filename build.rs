@@ -81,8 +81,10 @@ impl<'a> Schema<'a> {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={SCHEMA}");
-    // The Python package is embedded by a macro that cannot see new files by itself.
-    println!("cargo::rerun-if-changed=src/runtime/python/bundle_runtime");
+    // These folders are embedded by a macro that cannot see changes by itself.
+    for folder in ["src/runtime/python/bundle_runtime", "src/server/dashboard/files"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
     let root: Value = serde_json::from_slice(&std::fs::read(SCHEMA)?)?;
     let definitions = root["$defs"].as_object().ok_or("the schema has no $defs")?;
     let named = definitions.iter().filter(|(_, it)| it.get("properties").is_some());

@@ -4,13 +4,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+import serve
 import spark
 import validate
 
 import deploy
 import engine
 
-SUITES = {"validate": validate.figures, "engine": engine.figures, "spark": spark.figures, "deploy": deploy.figures}
+SUITES = {
+    "validate": validate.figures,
+    "engine": engine.figures,
+    "spark": spark.figures,
+    "deploy": deploy.figures,
+    "serve": serve.figures,
+}
 
 
 def main() -> int:

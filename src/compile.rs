@@ -68,6 +68,22 @@ pub fn compile(files: &dyn Files, root_file: &Path, options: &Options) -> Compil
     Compilation { root: root.into(), root_file: root_file.into(), sources, settings, targets, diagnostics, history }
 }
 
+/// Only the `bundle.toml` of a folder, which need not hold a bundle.
+pub fn compile_settings(files: &dyn Files, root: &Path) -> Compilation {
+    let (sources, options) = (Sources::default(), Options::default());
+    let context = Context::new(files, &options, root, &sources);
+    let (settings, diagnostics) = (settings::load(&context), context.report.take());
+    Compilation {
+        root: root.into(),
+        root_file: root.join("bundle.toml"),
+        sources,
+        settings,
+        targets: Vec::new(),
+        diagnostics,
+        history: Vec::new(),
+    }
+}
+
 impl Compilation {
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)

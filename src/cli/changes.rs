@@ -36,7 +36,12 @@ pub fn describe(plan: &Plan, deployment: &Deployment, secrets: &[String], form: 
             (Action::Recreate, _) => ('-', format!("recreate {name}{}", data_warning(node))),
             _ => ('!', format!("update {name}")),
         });
-        lines.extend(step.changes.iter().flat_map(|(path, change)| field(path, change, secrets)));
+        lines.extend(
+            step.changes
+                .iter()
+                .filter(|(path, _)| !path.starts_with(crate::workspace::SOURCE_FIELD))
+                .flat_map(|(path, change)| field(path, change, secrets)),
+        );
     }
     for (mark, verb, files) in [('+', "upload", &plan.files.upload), ('-', "remove", &plan.files.delete)] {
         lines.extend(files.iter().take(FILES_SHOWN).map(|file| (mark, format!("{verb} {file}"))));

@@ -32,7 +32,7 @@ pub struct Scope {
     /// Take over objects that look like the bundle's but are not in its state
     #[arg(long)]
     adopt: bool,
-    /// Go on although the git branch is not the target's
+    /// Go on although the git branch is not the target's, or the root path holds another target
     #[arg(long)]
     force: bool,
 }
@@ -117,7 +117,11 @@ pub fn plan(global: &Global, place: &Where, scope: &Scope, out: Option<&PathBuf>
         deployment.left_out.extend(file.clone());
         prepare(global, &deployment, scope, &scope.select)?;
         let plan = deployment.plan(&scope.select, scope.adopt)?;
-        let secrets = plan.with_earlier_secrets(project.secrets(global, global.output == Output::Markdown)?);
+        if !scope.force {
+            deployment.refuse_another_owner(&plan)?;
+        }
+        let is_published = global.output == Output::Markdown;
+        let secrets = plan.with_earlier_secrets(project.secrets(global, is_published)?, is_published);
         let masked = || {
             let mut json = plan.to_json();
             crate::language::sensitive::edit_strings(&mut json["plan"], &|text| {
@@ -194,17 +198,21 @@ pub fn deploy(global: &Global, args: &DeployArgs) -> Verdict {
         prepare(global, &deployment, &args.scope, &select)?;
         let plan = deployment.locked(args.consent.force_lock, || {
             // A saved plan shows what it adopts, and is refused if that has changed.
-            let plan = deployment.plan(&select, args.scope.adopt || saved.is_some())?;
+            let mut plan = deployment.plan(&select, args.scope.adopt || saved.is_some())?;
+            if !args.scope.force {
+                deployment.refuse_another_owner(&plan)?;
+            }
             saved.iter().try_for_each(|saved| plan.must_match(saved))?;
             if args.fail_on_active_runs || deployment.tree.is_true_at("bundle.deployment.fail_on_active_runs") {
                 deployment.refuse_active_runs(&plan)?;
             }
             let is_shared =
                 !deployment.workspace.is_embedded() && deployment.tree.str_at("bundle.mode") != Some("development");
-            let secrets = plan.with_earlier_secrets(project.secrets(global, false)?);
+            let secrets = plan.with_earlier_secrets(project.secrets(global, false)?, false);
             confirm(&args.consent, plan.needs_consent(), is_shared && !plan.is_empty(), || {
                 changes::describe(&plan, &deployment, &secrets, Form::Terminal)
             })?;
+            plan.remember_secrets(&project.secrets(global, false)?, &project.secrets(global, true)?);
             deployment.apply(&plan, &report_progress(global)).map(|()| plan)
         })?;
         conclude(global, &plan, &format!("{}{}", changes::tally(&plan, true), changes::not_created(&plan, &deployment)))
@@ -228,18 +236,19 @@ pub fn destroy(global: &Global, consent: &Consent) -> Verdict {
         let root = deployment.path("root_path")?;
         let (plan, is_gone) = deployment.locked(consent.force_lock, || {
             let plan = deployment.plan_destroy()?;
+            deployment.refuse_another_owner(&plan)?;
             confirm(consent, true, true, || {
                 format!(
-                    "{}Then all of {} is deleted.",
+                    "{}Then the deployed files under {} are deleted.",
                     changes::describe(&plan, &deployment, &[], Form::Terminal),
                     inert(&root)
                 )
             })?;
             deployment.destroy(&plan, &report_progress(global)).map(|is_gone| (plan, is_gone))
         })?;
-        let deleted = count(plan.changed().filter(|(node, _)| resource(node) == *node).count(), "resource");
+        let deleted = count(plan.changed().count(), "resource");
         let rest = if is_gone {
-            format!("and {}", inert(&root))
+            format!("and the files under {}", inert(&root))
         } else {
             "and kept the files and the state, which holds resources that only the official CLI can delete".into()
         };

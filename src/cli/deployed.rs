@@ -14,8 +14,9 @@ use super::style::{self, inert, paint};
 use super::{Verdict, history, print_json, usage};
 use crate::deploy::state::kind;
 use crate::engine::JobSource;
-use crate::language::reference::as_text;
 use crate::plan::Inputs;
+use crate::store::{Listing, Store};
+use crate::workspace::Catalog;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -51,17 +52,13 @@ pub fn run(global: &Global, command: &Command) -> Verdict {
     match command {
         Command::List => list(global),
         Command::RunNow { job_id, date, inputs, engine } => {
-            let project = Project::deployed(global, None)?;
-            let key = project
-                .compilation
-                .settings
-                .deployed_ids
-                .iter()
-                .find(|(_, id)| **id == job_id.to_string())
-                .map(|(key, _)| key);
-            let key = key
+            let (store, settings) = (Store::open(&global.state_folder()?)?, global.settings()?);
+            let job = store
+                .runnable(&job_id.to_string())?
                 .ok_or_else(|| usage(format!("no deployed job has the id {job_id}; `bundle jobs list` shows them")))?;
-            run::start(global, engine, &project, project.plan(key, inputs.at(*date)?)?)
+            let catalog = Catalog::new(&store, &settings);
+            let plan = catalog.plan(&job.target, &job.key, inputs.at(*date)?)?;
+            run::start(global, engine, run::Source { jobs: &catalog, settings: &settings, target: &job.target }, plan)
         }
         Command::RepairRun { run_id, rerun_tasks, engine } => run::repair_run(
             global,
@@ -73,21 +70,17 @@ pub fn run(global: &Global, command: &Command) -> Verdict {
     }
 }
 
+/// Of every target, unless one is named.
 fn list(global: &Global) -> Verdict {
-    let project = Project::load_despite_errors(global, None)?;
-    let site = Site::choose(global, &project, true)?;
-    let state = site.open(global, &project)?.read_state()?;
-    let jobs = state
-        .entries
-        .iter()
-        .filter(|(node, _)| kind(node) == "jobs")
-        .map(|(node, entry)| (node.trim_start_matches("resources.jobs."), entry));
+    let (folder, all) = (global.state_folder()?, Listing { kind: "jobs", by_name: true, ..Listing::default() });
+    let mut jobs = if Store::exists(&folder) { Store::open(&folder)?.resources(all)? } else { Vec::new() };
+    jobs.retain(|job| global.target.as_ref().is_none_or(|target| *target == job.target));
     if global.wants_json()? {
-        let described = jobs.map(|(key, it)| json!({ "job_id": it.id.parse::<i64>().ok(), "job_key": key, "settings": { "name": it.settings["name"] } }));
+        let described = jobs.iter().map(|it| json!({ "job_id": it.number(), "job_key": it.key, "target": it.target, "settings": { "name": it.name() } }));
         print_json(&described.collect::<Json>())?;
     } else {
-        let rows = jobs.map(|(key, it)| vec![it.id.clone(), inert(key), inert(&as_text(&it.settings["name"]))]);
-        let header = ["Id", "Key", "Name"].map(|title| paint(style::STRONG, title)).into();
+        let rows = jobs.iter().map(|it| [&it.id, &it.target, &it.key, it.name()].map(inert).into());
+        let header = ["Id", "Target", "Key", "Name"].map(|title| paint(style::STRONG, title)).into();
         write!(anstream::stdout(), "{}", style::table(&std::iter::once(header).chain(rows).collect::<Vec<_>>()))?;
     }
     Ok(true)

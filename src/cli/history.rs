@@ -13,7 +13,7 @@ use super::{Verdict, diagnostics, note, print_json, results, stdout, usage};
 use crate::compile::compile;
 use crate::config::files::Disk;
 use crate::engine::{recover, view};
-use crate::store::{ATTEMPTS_PER_RUN, Attempt, Filter, Run, Store, owner};
+use crate::store::{Attempt, Filter, Run, Store, owner};
 use crate::syntax::choices;
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
@@ -71,16 +71,14 @@ pub fn target(global: &Global) -> Result<String> {
 
 /// The id of a task's run stands for the run that holds it.
 pub fn find(store: &Store, id: i64) -> Result<Run> {
-    store
-        .run(if id > ATTEMPTS_PER_RUN { id / ATTEMPTS_PER_RUN } else { id })?
-        .ok_or_else(|| usage(format!("there is no run {id}; `bundle runs list` shows them")))
+    store.run_holding(id)?.ok_or_else(|| usage(format!("there is no run {id}; `bundle runs list` shows them")))
 }
 
 fn chosen(global: &Global, store: &Store, id: Option<i64>) -> Result<Run> {
     match id {
         Some(id) => find(store, id),
         None => {
-            let recent = store.runs(&target(global)?, Filter { limit: 1000, ..Filter::default() })?;
+            let recent = store.runs(&*target(global)?, Filter { limit: 1000, ..Filter::default() })?;
             recent
                 .iter()
                 .find(|run| run.parent_attempt.is_none())
@@ -96,7 +94,7 @@ pub fn run(global: &Global, command: &Command) -> Verdict {
         Command::List { .. } if !Store::exists(&global.state_folder()?) => print_list(global, &[])?,
         Command::List { job, limit } => {
             let filter = Filter { job: job.as_deref(), limit: *limit as usize, ..Filter::default() };
-            print_list(global, &open(global)?.runs(&target(global)?, filter)?)?;
+            print_list(global, &open(global)?.runs(&*target(global)?, filter)?)?;
         }
         Command::Show { run } => {
             let store = open(global)?;
@@ -150,8 +148,7 @@ fn show(global: &Global, store: &Store, run: &Run) -> Result<()> {
 
 fn logs(global: &Global, store: &Store, id: i64, task: Option<&str>, follow: bool) -> Result<()> {
     let plan = store.plan(id)?;
-    let keys =
-        || plan.tasks.iter().flat_map(|task| std::iter::once(task).chain(task.inner())).map(|task| task.key.as_str());
+    let keys = || plan.all_tasks().map(|task| task.key.as_str());
     if let Some(task) = task.filter(|task| !keys().any(|key| key == *task)) {
         return Err(usage(format!("run {id} has no task `{task}`; {}", choices(task, keys()).unwrap_or_default())));
     }

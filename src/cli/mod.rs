@@ -13,6 +13,7 @@ mod progress;
 mod project;
 mod results;
 mod run;
+mod serve;
 mod site;
 mod style;
 mod validate;
@@ -65,6 +66,8 @@ enum Command {
     /// List, run and repair the jobs that are deployed to the embedded engine
     #[command(subcommand)]
     Jobs(deployed::Command),
+    /// Run deployed jobs on their triggers, with the Jobs API and a dashboard
+    Serve(serve::Args),
     #[command(name = watchdog::SUBCOMMAND, hide = true)]
     Watchdog { id: String },
 }
@@ -133,6 +136,7 @@ pub fn main() -> ExitCode {
         Command::Summary(place) => deploy::summary(&global, &place),
         Command::Deployment(command) => deploy::binding(&global, &command),
         Command::Jobs(command) => deployed::run(&global, &command),
+        Command::Serve(args) => serve::run(&global, &args),
         Command::Watchdog { id } => {
             watchdog::watch(&id);
             Ok(true)
@@ -146,7 +150,7 @@ pub fn main() -> ExitCode {
         }
         Err(error) => {
             note(format_args!("{}: {error:#}", style::paint(style::BAD, "error")));
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+            ExitCode::from(if error.is::<Usage>() || error.is::<crate::plan::PlanError>() { 2 } else { 1 })
         }
     }
 }

@@ -13,7 +13,6 @@ use super::inputs::{InputFlags, instant};
 use super::project::Project;
 use super::style::{self, count, inert, paint};
 use super::{Verdict, deploy, note, print_json, stdout, usage};
-use crate::engine::JobSource;
 use crate::language::reference::as_text;
 use crate::language::time_zone;
 use crate::model::RunIf;
@@ -58,7 +57,7 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
         None => return deploy::plan(global, &args.place, &args.scope, args.out.as_ref(), args.exit_code),
     };
     let wants_json = global.wants_json()?;
-    let plan = Project::load(global, None)?.plan(job, args.inputs.at(args.date)?)?;
+    let plan = Project::load(global, None)?.plan_job(job, args.inputs.at(args.date)?)?;
     warn_of_undeclared(&plan);
     if let Some(out) = &args.out {
         let path = global.working_directory()?.join(out);

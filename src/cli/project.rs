@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 
 use super::global::{Global, Output};
-use super::site::Site;
 use super::style::count;
 use super::{diagnostics, note, usage};
-use crate::compile::{Checked, Compilation, compile};
+use crate::compile::{Checked, Compilation, compile, compile_settings};
 use crate::config::files::Disk;
+use crate::config::settings::Settings;
 use crate::engine::JobSource;
 use crate::language::sensitive::{is_sensitive_name, sensitive_values};
 use crate::plan::{self, Inputs, Plan};
@@ -19,8 +19,6 @@ pub struct Project {
     pub compilation: Compilation,
     /// The variables that were set outside the files, as they are safe to store.
     variables: indexmap::IndexMap<String, Option<String>>,
-    /// The files of a deployed job, if this is not the working tree.
-    snapshot: Option<tempfile::TempDir>,
 }
 
 /// The target and the inputs of an earlier run, which a repair keeps.
@@ -48,19 +46,6 @@ impl Project {
         Ok(project)
     }
 
-    /// What is deployed to the embedded engine, whatever has happened to the working tree since.
-    pub fn deployed(global: &Global, target: Option<&str>) -> Result<Project> {
-        let own = Project::load_despite_errors(global, target.zip(Some(&Inputs::default())))?;
-        let site = Site::choose(global, &own, true)?;
-        let Site::Embedded(embedded) = &site else { bail!("this works only on the embedded engine") };
-        let snapshot = site.open(global, &own)?.snapshot(embedded)?;
-        Ok(Project {
-            compilation: snapshot.compilation,
-            variables: Default::default(),
-            snapshot: Some(snapshot.folder),
-        })
-    }
-
     fn compile(global: &Global, earlier: Earlier) -> Result<Project> {
         let mut options = global.options()?;
         if let Some((target, inputs)) = earlier {
@@ -85,7 +70,11 @@ impl Project {
         let given = declared.iter().filter_map(|it| Some((it.key.to_string(), options.variable(&it.key)?)));
         let variables =
             given.map(|(name, value)| (name.clone(), (!is_sensitive_name(&name)).then(|| value.into()))).collect();
-        Ok(Project { compilation, variables, snapshot: None })
+        Ok(Project { compilation, variables })
+    }
+
+    pub fn plan_job(&self, job: &str, inputs: Inputs) -> Result<Plan> {
+        Ok(plan::plan(&Disk, self.checked()?, job, Inputs { variables: self.variables.clone(), ..inputs })?)
     }
 
     pub fn mention_warnings(&self, global: &Global) {
@@ -111,13 +100,22 @@ impl Project {
 }
 
 impl JobSource for Project {
-    fn plan(&self, job: &str, inputs: Inputs) -> Result<Plan> {
-        let inputs = Inputs { variables: self.variables.clone(), is_deployed: self.snapshot.is_some(), ..inputs };
-        plan::plan(&Disk, self.checked()?, job, inputs).map_err(|error| usage(error.0))
+    fn plan(&self, _: &str, job: &str, inputs: Inputs) -> Result<Plan> {
+        self.plan_job(job, inputs)
     }
 }
 
 impl Global {
+    /// The `bundle.toml` of the bundle or, outside one, of the working directory.
+    pub fn settings(&self) -> Result<Settings> {
+        let here = self.working_directory()?;
+        let compilation =
+            compile_settings(&Disk, self.root_file().as_deref().ok().and_then(|it| it.parent()).unwrap_or(&here));
+        diagnostics::print_to_stderr(&compilation, &here, self.verbose)?;
+        anyhow::ensure!(!compilation.has_errors(), "`bundle.toml` has errors");
+        Ok(compilation.settings)
+    }
+
     pub fn state_folder(&self) -> Result<PathBuf> {
         match &self.state_dir {
             Some(folder) => Ok(path_clean::clean(self.working_directory()?.join(folder))),

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::style::{self, count, inert, paint};
 use crate::engine::now;
+use crate::engine::view::span;
 use crate::store::{Attempt, Millis, Outcome, Phase, Run, Store, latest_attempts};
 
 const LONGEST_REMARK: usize = 300;
@@ -27,15 +28,6 @@ pub fn state(run: &Run) -> String {
             painted(outcome)
                 + if run.inputs.only.is_empty() && run.inputs.skip.is_empty() { "" } else { " (some tasks)" }
         }
-    }
-}
-
-fn span(millis: Millis) -> String {
-    match millis.max(0) {
-        millis @ ..1_000 => format!("{millis}ms"),
-        millis @ ..60_000 => format!("{:.1}s", millis as f64 / 1000.0),
-        millis @ ..3_600_000 => format!("{}m{:02}s", millis / 60_000, millis / 1000 % 60),
-        millis => format!("{}h{:02}m", millis / 3_600_000, millis / 60_000 % 60),
     }
 }
 

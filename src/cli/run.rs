@@ -14,14 +14,13 @@ use super::project::Project;
 use super::style::count;
 use super::{Verdict, deployed, history, note, plan, print_json, results, stdout, usage};
 use crate::config::files::{Disk, Files};
-use crate::engine::machine::Rerun;
-use crate::engine::{self, Cause, Engine, JobSource, backfill, view};
+use crate::config::settings::Settings;
+use crate::engine::{Cause, Engine, JobSource, backfill, view};
 use crate::plan::Plan;
-use crate::runtime::{Secrets, Setup};
-use crate::store::{Filter, Outcome, Run, Store, target_folder};
+use crate::runtime::{Echo, Secrets, Setup};
+use crate::store::{Filter, Outcome, Rerun, Run, Store, target_folder};
 use crate::syntax::choices;
-
-const DAYS_KEPT: u32 = 60;
+use crate::workspace::Catalog;
 
 #[derive(clap::Args)]
 pub struct EngineFlags {
@@ -94,17 +93,45 @@ pub fn run(global: &Global, args: &RunArgs) -> Verdict {
         Some(file) => saved_plan(global, file, args.job.as_deref())?,
         None => {
             let project = Project::load(global, None)?;
-            let plan = project.plan(args.job.as_deref().unwrap_or_default(), args.inputs.at(args.date)?)?;
+            let plan = project.plan_job(args.job.as_deref().unwrap_or_default(), args.inputs.at(args.date)?)?;
             (project, plan)
         }
     };
-    start(global, &args.engine, &project, plan)
+    start(global, &args.engine, Source::of(global, &args.engine, &project)?, plan)
 }
 
-pub fn start(global: &Global, flags: &EngineFlags, project: &Project, plan: Plan) -> Verdict {
+/// Where an engine's jobs come from: the working tree, or what is deployed.
+pub struct Source<'a> {
+    pub jobs: &'a dyn JobSource,
+    pub settings: &'a Settings,
+    pub target: &'a str,
+}
+
+impl<'a> Source<'a> {
+    fn of(global: &Global, flags: &EngineFlags, project: &'a Project) -> Result<Source<'a>> {
+        let target = &project.checked()?.resolved().target;
+        if global.is_in_ci() && global.names_workspace(project)? && !flags.local {
+            return Err(usage(format!(
+                "target `{target}` names a workspace, and this would run on the embedded engine; in CI, add `--local` to say that you mean it"
+            )));
+        }
+        Ok(Source { jobs: project, settings: &project.compilation.settings, target })
+    }
+
+    pub fn setup(&self, global: &Global, store: &Store, echo: Option<Echo>) -> Result<Setup> {
+        let (root, data) = (self.settings.folder.clone(), target_folder(store.folder(), "data", self.target));
+        Ok(Setup { root, data, settings: self.settings.clone(), environment: global.options()?.environment, echo })
+    }
+}
+
+pub fn workers(asked: Option<u16>) -> usize {
+    asked.map_or_else(|| std::thread::available_parallelism().map_or(4, |it| it.get().max(4)), usize::from)
+}
+
+pub fn start(global: &Global, flags: &EngineFlags, source: Source, plan: Plan) -> Verdict {
     plan::warn_of_undeclared(&plan);
     let cause = Cause { is_by_hand: true, ..Cause::default() };
-    let (store, id) = with_engine(global, flags, project, false, |engine| engine.submit(plan, cause))?;
+    let (store, id) = with_engine(global, flags, source, false, |engine| engine.submit(plan, cause))?;
     conclude(global, &store, id)
 }
 
@@ -131,7 +158,7 @@ pub fn repair(global: &Global, args: &RepairArgs) -> Verdict {
         None => {
             // A failed child is repaired through its parent.
             let failed = history::open(global)?
-                .runs(&history::target(global)?, Filter { only_failed: true, limit: 1000, job: None })?;
+                .runs(&*history::target(global)?, Filter { only_failed: true, limit: 1000, ..Filter::default() })?;
             let latest = failed.iter().find(|run| {
                 run.parent_attempt.is_none() || run.is_interrupted && failed.iter().all(|it| !it.is_parent_of(run))
             });
@@ -157,24 +184,29 @@ pub fn repair_run(
     }
     let secrets = Secrets::from_environment(&global.options()?.environment);
     run.inputs.edit_text(&|text| secrets.unseal(text));
-    let project = if run.inputs.is_deployed {
-        Project::deployed(global, Some(&run.target))?
-    } else {
-        Project::load(global, Some((&run.target, &run.inputs)))?
-    };
-    let plan = project.plan(&run.job, inputs.apply(run.inputs)?)?;
+    let (store, settings, project) = (
+        history::open(global)?,
+        global.settings()?,
+        (!run.inputs.is_deployed).then(|| Project::load(global, Some((&run.target, &run.inputs)))).transpose()?,
+    );
+    let catalog = Catalog::new(&store, &settings);
+    let source =
+        project.as_ref().map_or(Ok(Source { jobs: &catalog, settings: &settings, target: &run.target }), |it| {
+            Source::of(global, flags, it)
+        })?;
+    let plan = source.jobs.plan(&run.target, &run.job, inputs.apply(run.inputs.clone())?)?;
     if let Some(key) = rerun_tasks.iter().find(|key| plan.tasks.iter().all(|task| task.key != **key)) {
         let help = choices(key, plan.tasks.iter().map(|task| task.key.as_str())).unwrap_or_default();
         return Err(usage(format!("run {} has no task `{key}`; {help}", run.id)));
     }
     let rerun = if rerun_tasks.is_empty() { Rerun::Failed } else { Rerun::Named(rerun_tasks.into()) };
-    let (store, id) = with_engine(global, flags, &project, false, |engine| engine.repair(run.id, plan, rerun, None))?;
+    let (store, id) = with_engine(global, flags, source, false, |engine| engine.repair(run.id, plan, rerun, None))?;
     conclude(global, &store, id)
 }
 
 pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
     let project = Project::load(global, None)?;
-    let first = project.plan(&args.job, args.inputs.at(Some(args.from))?)?;
+    let first = project.plan_job(&args.job, args.inputs.at(Some(args.from))?)?;
     plan::warn_of_undeclared(&first);
     let times = backfill::times(&first, args.from, args.to).map_err(|error| usage(error.to_string()))?;
     if times.is_empty() {
@@ -192,7 +224,9 @@ pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
             times[times.len() - 1]
         ));
     }
-    let (_, runs) = with_engine(global, &args.engine, &project, true, |engine| engine.backfill(&first, &times))?;
+    let (_, runs) = with_engine(global, &args.engine, Source::of(global, &args.engine, &project)?, true, |engine| {
+        engine.backfill(&first, &times)
+    })?;
     history::print_list(global, &runs)?;
     if let Some(run) = runs.iter().find(|run| !is_good(run)) {
         let failed = runs.iter().filter(|run| !is_good(run)).count();
@@ -215,30 +249,15 @@ pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
 fn with_engine<T>(
     global: &Global,
     flags: &EngineFlags,
-    project: &Project,
+    source: Source,
     has_several_runs: bool,
     submit: impl FnOnce(&mut Engine) -> Result<T>,
 ) -> Result<(Store, T)> {
     global.wants_json()?;
-    let (resolved, environment) = (project.checked()?.resolved(), global.options()?.environment);
-    if global.is_in_ci() && global.names_workspace(project)? && !flags.local {
-        return Err(usage(format!(
-            "target `{}` names a workspace, and this would run on the embedded engine; in CI, add `--local` to say that you mean it",
-            resolved.target
-        )));
-    }
-
     let store = Store::open(&global.state_folder()?)?;
-    let settings = project.compilation.settings.clone();
-    let oldest = engine::now() - i64::from(settings.run.keep_days.unwrap_or(DAYS_KEPT)) * 86_400_000;
     let mut progress = Progress::new(global.quiet, has_several_runs);
-    let announce = progress.announcer();
-    let data = target_folder(store.folder(), "data", &resolved.target);
-    let setup = Setup { root: project.compilation.root.clone(), data, settings, environment, echo: progress.echo() };
-    let workers =
-        flags.workers.map_or_else(|| std::thread::available_parallelism().map_or(4, |it| it.get().max(4)), usize::from);
-
-    let mut engine = Engine::new(&store, setup, workers, project, &mut progress)?;
+    let (announce, setup) = (progress.announcer(), source.setup(global, &store, progress.echo())?);
+    let mut engine = Engine::new(&store, setup, workers(flags.workers), false, source.jobs, &mut progress)?;
     let (canceller, mut signals) =
         (engine.canceller(), signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?);
     std::thread::spawn(move || {
@@ -251,7 +270,7 @@ fn with_engine<T>(
         }
     });
     let submitted = submit(&mut engine)?;
-    store.atomically(|| store.forget_before(&resolved.target, oldest))?;
+    engine.forget_old_runs(Some(source.target))?;
     while engine
         .next_ended()
         .context("the run was interrupted; once the cause is mended, `bundle repair` carries on")?

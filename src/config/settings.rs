@@ -34,6 +34,10 @@ pub struct Settings {
     pub connections: BTreeMap<String, String>,
     /// The key of the local job or pipeline that stands in for an outside id.
     pub ids: BTreeMap<String, String>,
+    pub serve: ServeSettings,
+    pub smtp: Option<Smtp>,
+    /// The URL of each notification destination, by its id.
+    pub webhooks: BTreeMap<String, String>,
     #[serde(skip)]
     pub file: Option<FileId>,
     /// The folder that relative paths in these settings start from.
@@ -53,6 +57,26 @@ pub struct RunSettings {
     pub python: Option<String>,
     /// Days to keep a finished run.
     pub keep_days: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServeSettings {
+    /// The address that people use, where it is not the one that the server listens on.
+    pub url: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Smtp {
+    pub host: String,
+    pub port: Option<u16>,
+    pub from: String,
+    pub user: Option<String>,
+    #[serde(default)]
+    pub password: String,
+    /// The default is yes, unless the host is this machine.
+    pub tls: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -36,7 +36,7 @@ impl Deployment<'_> {
             .entries_at("resources")
             .iter()
             .flat_map(|kind| kind.value.keys().map(move |it| format!("resources.{}.{it}", kind.key)));
-        let nodes: Vec<String> =
+        let nodes: indexmap::IndexSet<String> =
             configured.chain(state.entries.keys().map(|node| super::state::resource(node).into())).collect();
         let found = nodes.iter().find(|node| super::plan::is_chosen(&[key.into()], node)).cloned();
         let help =
@@ -59,10 +59,9 @@ impl Deployment<'_> {
         {
             bail!("`{other}` is already bound to {}; unbind it first", entry.id);
         }
-        let live = self
-            .workspace
-            .get(kind(&node), id)?
-            .with_context(|| format!("{} has none of the {} with the id {id}", self.workspace.name(), kind(&node)))?;
+        let live = self.workspace.get(kind(&node), id)?.with_context(|| {
+            format!("{} has no {} with the id {id}", self.workspace.name(), kind(&node).trim_end_matches('s'))
+        })?;
         // What the workspace computes is left out, or the next plan would take it for a setting that was removed.
         let configured = self.tree.at(&node).cloned().unwrap_or_default();
         let settings = live

@@ -8,8 +8,8 @@ use serde_json::{Value as Json, json};
 
 use super::plan::waves;
 use super::state::{Entry, State, kind, resource};
-use super::{Action, Deployment, Plan, Step, diff};
-use crate::workspace::Uncertain;
+use super::{Action, Deployment, Plan, Step};
+use crate::workspace::{Deletion, Uncertain, natural_id};
 
 const CREATE_TRIES: usize = 3;
 
@@ -44,11 +44,7 @@ impl Deployment<'_> {
         } else {
             Ok(())
         };
-        let listed = if plan.files.is_empty() {
-            Ok(())
-        } else {
-            self.finish_upload(&plan.files, applied.is_ok() && plan.select.is_empty())
-        };
+        let listed = if plan.files.is_empty() { Ok(()) } else { self.finish_upload(&plan.files, applied.is_ok()) };
         applied.and(listed)?;
         if has_news || !plan.files.is_empty() { self.share_folders() } else { Ok(()) }
     }
@@ -57,14 +53,23 @@ impl Deployment<'_> {
     pub fn destroy(&self, plan: &Plan, progress: Progress) -> Result<bool> {
         let is_empty = plan.state.entries.is_empty() || self.apply_steps(plan, progress)?.entries.is_empty();
         if is_empty {
-            self.workspace.delete(&self.state_file("deployment.json")?, false)?;
-            self.workspace.delete(&self.path("root_path")?, false)?;
+            let root = self.path("root_path")?;
+            self.workspace.delete(&self.state_file("deployment.json")?, Deletion::Tree)?;
+            // The root may be a folder that holds other things too.
+            for key in ["file_path", "artifact_path", "resource_path", "state_path"] {
+                let folder = self.path(key)?;
+                if folder.starts_with(&format!("{root}/")) && (key == "state_path" || !plan.state.lineage.is_empty()) {
+                    self.workspace.delete(&folder, Deletion::Tree)?;
+                }
+            }
+            self.workspace.delete(&root, Deletion::FolderIfEmpty)?;
         }
         Ok(is_empty)
     }
 
     fn apply_steps(&self, plan: &Plan, progress: Progress) -> Result<State> {
         let mut state = plan.state.clone();
+        state.owner = self.owner();
         // A create has no idempotency token, so any machine must be able to see that one may have happened.
         let creating = plan.changed().filter(|(_, step)| matches!(step.action, Action::Create | Action::Recreate));
         state.creating = creating
@@ -140,38 +145,57 @@ impl Deployment<'_> {
         let settings = self.with_ids(kind(node), &step.settings, &|other| {
             lock(state).entries.get(other).map(|entry| entry.id.clone())
         });
-        // Access follows its object to a new id.
-        let id = match step.id.clone().filter(|_| step.action != Action::Recreate) {
-            Some(id) if step.action == Action::Skip => id,
-            Some(id) if resource(node) == node => self.workspace.update(kind(node), &id, &settings).map(|()| id)?,
-            _ => self.create(node, &settings, state)?,
+        let record = |id: String| {
+            let (mut state, settings) = (lock(state), settings.clone());
+            self.note_change(
+                &mut state,
+                node,
+                Some(Entry { id, settings, depends_on: step.depends_on.clone(), ..earlier }),
+            )?;
+            step.renamed_from.iter().try_for_each(|old| self.note_change(&mut state, old, None))
         };
-        let mut state = lock(state);
-        self.note_change(
-            &mut state,
-            node,
-            Some(Entry { id, settings, depends_on: step.depends_on.clone(), ..earlier }),
-        )?;
-        step.renamed_from.iter().try_for_each(|old| self.note_change(&mut state, old, None))
+        // Access follows its object to a new id.
+        match step.id.clone().filter(|_| step.action != Action::Recreate) {
+            Some(id) if step.action == Action::Skip => record(id),
+            Some(id) if resource(node) == node => self
+                .workspace
+                .update(kind(node), &id, &settings)
+                .and_then(|()| record(natural_id(kind(node), &settings).unwrap_or(id))),
+            _ => self.create(node, &settings, state, record),
+        }
     }
 
-    /// When the answer to a create is lost, looks for the object before asking for another.
-    fn create(&self, node: &str, settings: &Json, state: &Mutex<State>) -> Result<String> {
+    /// When the answer to a create is lost, looks for the object before asking for another. It looks only while no
+    /// other create is unrecorded, since names may repeat.
+    fn create(
+        &self,
+        node: &str,
+        settings: &Json,
+        state: &Mutex<State>,
+        record: impl FnOnce(String) -> Result<()>,
+    ) -> Result<()> {
+        let among_others = self.creates.read().unwrap_or_else(PoisonError::into_inner);
         let mut outcome = self.workspace.create(kind(node), settings);
+        let is_uncertain = |outcome: &Result<String>| outcome.as_ref().is_err_and(|error| error.is::<Uncertain>());
+        if !is_uncertain(&outcome) {
+            return record(outcome?);
+        }
+        drop(among_others);
         for _ in 0..CREATE_TRIES {
-            if !outcome.as_ref().is_err_and(|error| error.is::<Uncertain>()) {
-                break;
-            }
             std::thread::sleep(std::time::Duration::from_millis(200));
+            let _alone = self.creates.write().unwrap_or_else(PoisonError::into_inner);
             let is_claimed =
                 |id: &str| lock(state).entries.iter().any(|(other, entry)| entry.id == id && kind(other) == kind(node));
-            let made = self
-                .orphans(node, settings, &is_claimed)?
-                .into_iter()
-                .min_by_key(|(_, live)| diff::changes(kind(node), settings, settings, live).len());
-            outcome = made.map_or_else(|| self.workspace.create(kind(node), settings), |(id, _)| Ok(id));
+            outcome = match self.orphans(node, settings, &is_claimed)?.pop() {
+                // It may be the lost create of a namesake, which will then make another.
+                Some((id, _)) => self.workspace.update(kind(node), &id, settings).map(|()| id),
+                None => self.workspace.create(kind(node), settings),
+            };
+            if !is_uncertain(&outcome) {
+                return record(outcome?);
+            }
         }
-        outcome
+        outcome.map(drop)
     }
 
     /// `metadata.json`, from which the workspace's UI links a job to its source.

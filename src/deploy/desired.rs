@@ -62,6 +62,17 @@ impl Deployment<'_> {
         if self.workspace.is_embedded() && kind == "jobs" {
             self.anchor_sensors(&mut body);
         }
+        if self.workspace.has_extensions() && matches!(kind, "jobs" | "pipelines") {
+            let inside =
+                crate::config::files::relative(&self.bundle.compilation().root, &self.bundle.resolved().sync_root);
+            let root = path_clean::clean(format!("{}/{inside}", self.path("file_path")?)).display().to_string();
+            let (key, bundle) =
+                (node.rsplit('.').next().unwrap_or_default(), self.tree.at("bundle.name").cloned().unwrap_or_default());
+            body.set(
+                crate::workspace::SOURCE_FIELD,
+                Node::map_of([("key", key.into()), ("bundle", bundle), ("root", root.into())]),
+            );
+        }
         let access = [
             ("permissions", permissions.map(|list| json!({ "object_id": format!("/{kind}/{id}"), "__embed__": list }))),
             (
@@ -88,10 +99,15 @@ impl Deployment<'_> {
             .collect()
     }
 
-    /// A deployed job runs in a snapshot, where no file would ever arrive, so its sensors watch the working tree.
+    /// A deployed job runs in a snapshot, where no file would ever arrive, so its sensors and triggers watch the working tree.
     fn anchor_sensors(&self, job: &mut Node) {
         let sources = &self.bundle.compilation().sources;
-        for pattern in ["tasks.*.sensor_task.*.path", "tasks.*.for_each_task.task.sensor_task.*.path"] {
+        for pattern in [
+            "tasks.*.sensor_task.*.path",
+            "tasks.*.for_each_task.task.sensor_task.*.path",
+            "trigger.file_arrival.url",
+            "triggers.*.file_arrival.url",
+        ] {
             job.each_mut(pattern, &mut |node| {
                 let home = sources.get(node.home_file()).and_then(|file| file.path.parent());
                 if let Some((path, home)) =

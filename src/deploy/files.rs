@@ -13,6 +13,7 @@ use super::artifacts::Libraries;
 use super::{Deployment, sha256};
 use crate::config::files::relative;
 use crate::language::notebook;
+use crate::workspace::Deletion;
 
 /// In a plan, a library's name starts with this, and any other file's is its path under the sync root.
 const LIBRARY: &str = "artifacts:";
@@ -54,7 +55,36 @@ pub struct FileChanges {
     manifest: Manifest,
 }
 
+impl Listed {
+    /// A notebook has no extension in the workspace.
+    fn stored_name(&self) -> &str {
+        self.local_path.rsplit_once('.').filter(|_| self.is_notebook).map_or(&self.local_path, |(stem, _)| stem)
+    }
+}
+
 impl FileChanges {
+    /// Whether a deployed file stands where a new file or folder is to go.
+    fn is_in_the_way(&self, name: &str) -> bool {
+        let Some(old) = self.deployed.get(name) else { return false };
+        let (stored, folder) = (old.stored_name(), format!("{}/", old.stored_name()));
+        let from = |start: &str| {
+            self.local.range(start.to_string()..).map(|(_, (file, _))| file).take_while({
+                let start = start.to_string();
+                move |it| it.local_path.starts_with(&start)
+            })
+        };
+        match self.local.get(name) {
+            Some((new, _)) => new.is_notebook != old.is_notebook,
+            None => {
+                let mut places = std::iter::once(stored).chain(stored.match_indices('/').map(|(at, _)| &stored[..at]));
+                from(&folder).next().is_some()
+                    || places.any(|place| {
+                        from(&format!("{place}.")).chain(from(place).take(1)).any(|it| it.stored_name() == place)
+                    })
+            }
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.upload.is_empty() && self.delete.is_empty()
     }
@@ -76,7 +106,8 @@ impl Deployment<'_> {
         })
     }
 
-    pub(super) fn file_changes(&self, libraries: &Libraries) -> Result<FileChanges> {
+    /// Unless it `is_whole`, resources that are left as they are may still use the files that have gone.
+    pub(super) fn file_changes(&self, libraries: &Libraries, is_whole: bool) -> Result<FileChanges> {
         let synced =
             self.synced_files()?.into_iter().map(|file| (relative(&file, &self.bundle.resolved().sync_root), file));
         let files: Vec<(String, PathBuf)> = synced
@@ -88,6 +119,20 @@ impl Deployment<'_> {
             Ok((name.clone(), (Listed { local_path: name, is_notebook, hash: sha256(&bytes) }, file)))
         };
         let local: BTreeMap<_, _> = files.into_par_iter().map(describe).collect::<Result<_>>()?;
+
+        let mut names = foldhash::HashMap::default();
+        let used: foldhash::HashSet<&PathBuf> =
+            self.bundle.resolved().local_paths.values().flatten().map(|it| &it.path).collect();
+        for (listed, file) in local.values() {
+            if let Some((other, other_file)) = names.insert(listed.stored_name(), (&listed.local_path, file)) {
+                let is_harmless = self.workspace.has_extensions() && !used.contains(file) && !used.contains(other_file);
+                ensure!(
+                    is_harmless,
+                    "`{other}` and `{}` would overwrite each other, since a notebook loses its extension; rename or exclude one",
+                    listed.local_path
+                );
+            }
+        }
 
         let stored = self
             .workspace
@@ -110,7 +155,7 @@ impl Deployment<'_> {
             .collect();
         let keeps =
             |name: &str| name.starts_with(LIBRARY) && self.tree.is_true_at("experimental.skip_artifact_cleanup");
-        Ok(FileChanges {
+        let mut changes = FileChanges {
             upload: local
                 .iter()
                 .filter(|(name, (file, _))| has_moved || deployed.get(*name) != Some(file))
@@ -120,7 +165,12 @@ impl Deployment<'_> {
             local,
             deployed,
             manifest,
-        })
+        };
+        changes.delete = std::mem::take(&mut changes.delete)
+            .into_iter()
+            .filter(|name| is_whole || changes.is_in_the_way(name))
+            .collect();
+        Ok(changes)
     }
 
     fn push_manifest(&self, changes: &FileChanges, step: u64, listed: impl Iterator<Item = Listed>) -> Result<()> {
@@ -132,27 +182,14 @@ impl Deployment<'_> {
 
     /// What is about to change is first listed with no hash, so that a deploy which is cut short leaves none wrong.
     pub(super) fn upload(&self, changes: &FileChanges) -> Result<()> {
-        // A notebook has no extension there, so it may stand where a new file or folder is to go.
-        let changes_kind = |name: &&String| {
-            changes.deployed.get(*name).is_some_and(|it| it.is_notebook != changes.local[*name].0.is_notebook)
-        };
-        let in_the_way: Vec<&String> = changes
-            .delete
-            .iter()
-            .filter(|it| !it.starts_with(LIBRARY))
-            .chain(changes.upload.iter().filter(changes_kind))
-            .collect();
+        let in_the_way: Vec<&String> =
+            changes.delete.iter().chain(&changes.upload).filter(|name| changes.is_in_the_way(name)).collect();
         let mut unsure = changes.deployed.clone();
         for name in changes.upload.iter().chain(&changes.delete) {
             unsure.entry(name.clone()).or_insert_with(|| changes.local[name].0.clone()).hash.clear();
         }
         self.push_manifest(changes, 1, unsure.into_values())?;
-        let delete = |name: &&String| {
-            self.workspace
-                .delete(&self.remote_place(name)?, changes.deployed[*name].is_notebook)
-                .with_context(|| format!("cannot delete `{name}`"))
-        };
-        self.in_parallel(&in_the_way, delete).into_iter().collect::<Result<()>>()?;
+        self.delete_files(changes, &in_the_way)?;
         let upload = |name: &String| {
             let (listed, file) = &changes.local[name];
             let bytes = std::fs::read(file)?;
@@ -164,14 +201,24 @@ impl Deployment<'_> {
             .collect()
     }
 
-    /// Old libraries go only once no job names them any more.
+    fn delete_files(&self, changes: &FileChanges, names: &[&String]) -> Result<()> {
+        let delete = |name: &&String| {
+            let deletion = if changes.deployed[*name].is_notebook { Deletion::Notebook } else { Deletion::Tree };
+            self.workspace
+                .delete(&self.remote_place(name)?, deletion)
+                .with_context(|| format!("cannot delete `{name}`"))
+        };
+        self.in_parallel(names, delete).into_iter().collect()
+    }
+
+    /// Old files go only once no resource names them any more.
     pub(super) fn finish_upload(&self, changes: &FileChanges, may_clean: bool) -> Result<()> {
-        let stale: Vec<&String> = changes.delete.iter().filter(|name| name.starts_with(LIBRARY)).collect();
-        stale
-            .iter()
-            .filter(|_| may_clean)
-            .try_for_each(|name| self.workspace.delete(&self.remote_place(name)?, false))?;
-        let left = stale.iter().filter(|_| !may_clean).map(|name| changes.deployed[*name].clone());
-        self.push_manifest(changes, 2, changes.local.values().map(|(listed, _)| listed.clone()).chain(left))
+        let (gone, stale): (Vec<&String>, _) = changes.delete.iter().partition(|name| changes.is_in_the_way(name));
+        let stale = if may_clean { stale } else { Vec::new() };
+        self.delete_files(changes, &stale)?;
+        let mut listed = changes.deployed.clone();
+        gone.into_iter().chain(stale).for_each(|name| drop(listed.remove(name)));
+        listed.extend(changes.local.iter().map(|(name, (file, _))| (name.clone(), file.clone())));
+        self.push_manifest(changes, 2, listed.into_values())
     }
 }

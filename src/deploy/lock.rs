@@ -28,8 +28,9 @@ impl Deployment<'_> {
             );
         }
         let outcome = work();
-        let released =
-            holder().and_then(|held| if held["ID"] == id { self.workspace.delete(&path, false) } else { Ok(()) });
+        let released = holder().and_then(|held| {
+            if held["ID"] == id { self.workspace.delete(&path, crate::workspace::Deletion::Tree) } else { Ok(()) }
+        });
         outcome.and_then(|value| released.map(|()| value))
     }
 }

@@ -12,7 +12,7 @@ mod journal;
 mod lock;
 mod plan;
 mod refusals;
-pub mod snapshot;
+mod secrets;
 pub mod state;
 mod sync;
 
@@ -43,6 +43,7 @@ pub struct Deployment<'a> {
     /// Our own files that are never uploaded, such as a saved plan, which would otherwise outdate itself.
     pub left_out: Vec<PathBuf>,
     callers: rayon::ThreadPool,
+    creates: std::sync::RwLock<()>,
 }
 
 impl<'a> Deployment<'a> {
@@ -51,7 +52,16 @@ impl<'a> Deployment<'a> {
         let callers = rayon::ThreadPoolBuilder::new()
             .num_threads(if workspace.is_embedded() { 0 } else { CALLS_AT_ONCE })
             .build()?;
-        Ok(Deployment { bundle, workspace, tree, user, local_folder, left_out: Vec::new(), callers })
+        Ok(Deployment {
+            bundle,
+            workspace,
+            tree,
+            user,
+            local_folder,
+            left_out: Vec::new(),
+            creates: Default::default(),
+            callers,
+        })
     }
 
     /// One of the five workspace paths.

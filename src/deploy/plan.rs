@@ -11,9 +11,8 @@ use super::diff::{Change, changes};
 use super::files::FileChanges;
 use super::state::{Entry, Link, State, kind, resource};
 use super::{Deployment, sha256};
-use crate::language::sensitive::{edit_strings, mask};
 use crate::model::graph::TaskGraph;
-use crate::workspace::DEPLOYABLE;
+use crate::workspace::{DEPLOYABLE, natural_id};
 
 /// The fields that cannot be changed in place.
 const FIXED_FIELDS: [(&str, &[&str]); 3] = [
@@ -27,7 +26,7 @@ const FIXED_FIELDS: [(&str, &[&str]); 3] = [
         ],
     ),
     ("schemas", &["name", "catalog_name", "storage_root"]),
-    ("volumes", &["name", "catalog_name", "schema_name", "volume_type", "storage_location"]),
+    ("volumes", &["catalog_name", "schema_name", "volume_type", "storage_location"]),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -47,6 +46,8 @@ pub struct Step {
     pub renamed_from: Option<String>,
     /// The object to change or delete.
     pub id: Option<String>,
+    /// For a volume, whose id changes with its name.
+    new_id: Option<String>,
     pub(super) depends_on: Vec<Link>,
     /// With references to other resources still in it.
     pub(super) settings: Json,
@@ -92,18 +93,18 @@ impl Deployment<'_> {
             || {
                 Ok::<_, anyhow::Error>((
                     self.desired(&libraries, &|node| is_chosen(select, node))?,
-                    self.file_changes(&libraries)?,
+                    self.file_changes(&libraries, select.is_empty())?,
                 ))
             },
         );
         let (state, (mut desired, files)) = (state?, rest?);
         select.iter().try_for_each(|key| self.node_named(key, &state).map(drop))?;
         let mut plan = Plan { steps: BTreeMap::new(), files, select: select.into(), state };
-        let dropped = plan
-            .state
-            .entries
-            .keys()
-            .filter(|node| !desired.contains_key(*node) && is_chosen(select, node) && self.manages(node));
+        let dropped = plan.state.entries.keys().filter(|node| {
+            !desired.contains_key(*node)
+                && (is_chosen(select, node) || self.tree.at(resource(node)).is_none())
+                && self.manages(node)
+        });
         let mut dropped: BTreeSet<String> = dropped.cloned().collect();
         let claimed: BTreeSet<(&str, &str)> =
             plan.state.entries.iter().map(|(node, entry)| (kind(node), entry.id.as_str())).collect();
@@ -150,7 +151,7 @@ impl Deployment<'_> {
                     "`{node}` has `prevent_destroy`, and this change would recreate it"
                 );
                 match step.id.clone().filter(|_| step.action != Action::Recreate) {
-                    Some(id) => ids.insert(node.clone(), id),
+                    Some(id) => ids.insert(node.clone(), step.new_id.clone().unwrap_or(id)),
                     None => ids.remove(&node),
                 };
                 let action =
@@ -163,21 +164,31 @@ impl Deployment<'_> {
         }
         if !strays.is_empty() {
             bail!(
-                "these exist in the workspace but not in the deployment's state, so a deploy would duplicate them:{}\n`--adopt` takes them all over, and `bundle deployment bind KEY ID` one",
+                "these exist in the workspace but not in the deployment's state, so a deploy would duplicate them:{}\n`--adopt` takes them all over, and `bundle deployment bind KEY ID` one. Make sure that no other target owns them, since `destroy` would then delete them with their data",
                 strays.concat()
             );
         }
-        plan.steps.extend(dropped.into_iter().map(|node| (node.clone(), Step::delete(&plan.state.entries[&node]))));
+        plan.steps.extend(
+            dropped
+                .into_iter()
+                .filter(|node| is_chosen(select, node))
+                .map(|node| (node.clone(), Step::delete(&plan.state.entries[&node]))),
+        );
         Ok(plan)
     }
 
     /// Deletes everything in the state that is ours.
     pub fn plan_destroy(&self) -> Result<Plan> {
         let state = self.read_state()?;
-        if let Some(node) =
-            state.entries.keys().find(|node| self.tree.is_true_at(&format!("{node}.lifecycle.prevent_destroy")))
-        {
-            bail!("`{node}` has `prevent_destroy`");
+        for group in self.tree.entries_at("resources") {
+            for protected in group.value.entries().iter().filter(|it| it.value.is_true_at("lifecycle.prevent_destroy"))
+            {
+                let node = format!("resources.{}.{}", group.key, protected.key);
+                // It may be deployed under a key that it has since lost.
+                let may_be_it =
+                    |other: &String| *other == node || (kind(other) == kind(&node) && self.tree.at(other).is_none());
+                ensure!(!state.entries.keys().any(may_be_it), "`{node}` has `prevent_destroy`");
+            }
         }
         let steps = state
             .entries
@@ -218,8 +229,7 @@ impl Deployment<'_> {
         let is_alike = || {
             let settings = self.with_ids(kind(node), &wanted.settings, id_of);
             let same = |field: &str| settings.get(field).is_some_and(|value| *value == entry.settings[field]);
-            crate::workspace::natural_id(kind(node), &settings)
-                .map_or(same("name") || same("tasks"), |id| id == entry.id)
+            natural_id(kind(node), &settings).map_or(same("name") || same("tasks"), |id| id == entry.id)
         };
         kind(old) == kind(node) && is_alike()
     }
@@ -269,6 +279,7 @@ impl Deployment<'_> {
                 action,
                 changes,
                 id: Some(entry.id.clone()),
+                new_id: natural_id(kind(node), settings),
                 remote: if action == Action::Skip { Json::Null } else { live },
                 is_unrecorded,
                 ..step
@@ -288,6 +299,7 @@ impl Step {
             action: Action::Delete,
             changes: Vec::new(),
             renamed_from: None,
+            new_id: None,
             id,
             depends_on,
             settings,
@@ -304,23 +316,6 @@ impl Plan {
 
     pub fn is_empty(&self) -> bool {
         self.changed().next().is_none() && self.files.is_empty()
-    }
-
-    /// A field that now holds a secret held the one before it.
-    pub fn with_earlier_secrets(&self, mut secrets: Vec<String>) -> Vec<String> {
-        let earlier = std::cell::RefCell::new(Vec::new());
-        for (_, change) in self.changed().flat_map(|(_, step)| &step.changes) {
-            let mut masked = change.new.clone();
-            edit_strings(&mut masked, &|text| mask(text, &secrets));
-            let now = change.new.to_string();
-            for mut value in [&change.old, &change.remote].into_iter().filter(|_| masked != change.new).cloned() {
-                edit_strings(&mut value, &|text| {
-                    earlier.borrow_mut().extend((!now.contains(&json!(text).to_string())).then(|| text.clone()))
-                });
-            }
-        }
-        secrets.splice(0..0, earlier.into_inner());
-        secrets
     }
 
     /// Whether it would delete, recreate or rename a resource.
@@ -366,7 +361,7 @@ impl Plan {
         let own = self.to_json();
         ensure!(
             ["lineage", "serial"].iter().all(|field| own[field] == saved[field]),
-            "the deployment has changed since the plan was saved; plan again"
+            "the deployment has changed since the plan was saved, or the plan is for another target; plan again"
         );
         ensure!(
             own["fingerprint"] == saved["fingerprint"],

@@ -60,7 +60,7 @@ impl Deployment<'_> {
                         resource.key_span,
                         format!("`{}.{}` is of a type that `bundle` does not deploy", kind.key, resource.key),
                     );
-                } else if kind.key == "jobs" {
+                } else if kind.key == "jobs" && !self.workspace.has_extensions() {
                     embedded_only(&resource.value, Type::ROOT.at("resources.jobs.*").unwrap_or(Type::Any), &mut refuse);
                     let job = Job::new(resource);
                     let defaults: Vec<Use> = job
@@ -86,6 +86,25 @@ impl Deployment<'_> {
             found.is_empty() || self.workspace.is_embedded(),
             "nothing was changed, because Databricks would not get these:{}\n{rest}",
             found.concat()
+        );
+        Ok(())
+    }
+
+    pub(super) fn owner(&self) -> String {
+        format!(
+            "target `{}` of bundle `{}`",
+            self.bundle.resolved().target,
+            self.tree.str_at("bundle.name").unwrap_or_default()
+        )
+    }
+
+    /// Two targets with one `root_path` would overwrite and delete each other's resources.
+    pub fn refuse_another_owner(&self, plan: &super::Plan) -> Result<()> {
+        let owner = &plan.state.owner;
+        ensure!(
+            owner.is_empty() || *owner == self.owner() || plan.state.entries.is_empty(),
+            "`{}` holds {owner}; give this target its own `workspace.root_path` or, after a rename, deploy with `--force`",
+            self.path("root_path")?
         );
         Ok(())
     }

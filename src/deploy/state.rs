@@ -20,6 +20,12 @@ pub struct State {
     /// Ours: the nodes that an unfinished deploy was about to create. What it finds of them is its own to adopt.
     #[serde(rename = "bundlec_creating", skip_serializing_if = "Vec::is_empty")]
     pub creating: Vec<String>,
+    /// Ours: the bundle and the target that last deployed here.
+    #[serde(rename = "bundlec_owner", skip_serializing_if = "String::is_empty")]
+    pub owner: String,
+    /// Ours: the hash of each deployed text that held a secret (`true`) or a value that was passed in (`false`).
+    #[serde(rename = "bundlec_masked", skip_serializing_if = "BTreeMap::is_empty")]
+    pub masked: BTreeMap<String, bool>,
     /// Whether the local journal has added to what the workspace holds.
     #[serde(skip)]
     pub is_ahead: bool,

@@ -37,6 +37,17 @@ impl Deployment<'_> {
         for folder in list("sync.paths").map(|path| path_clean::clean(root.join(path))) {
             files.extend(files_under(&folder, true)?);
         }
+        // A file that a task names is needed, so it is uploaded even from behind a link.
+        let named = self
+            .bundle
+            .resolved()
+            .local_paths
+            .values()
+            .flatten()
+            .filter(|it| it.is_synced && !files.contains(&it.path));
+        let is_linked =
+            |file: &&PathBuf| file.is_file() && file.ancestors().take_while(|it| it != root).any(Path::is_symlink);
+        files.extend(named.map(|it| &it.path).filter(is_linked).cloned().collect::<Vec<_>>());
         if !include.is_empty() {
             files.extend(
                 files_under(root, false)?

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use foldhash::HashSet;
 
-use super::machine::{Event, Rerun, Start};
+use super::machine::{Event, Start};
 use super::{Engine, now};
 use crate::language::sensitive::edit_strings;
 use crate::plan::{Plan, Values};
-use crate::store::{Filter, Outcome, Phase, Repair, Run, Trigger, latest_attempts};
+use crate::store::{Filter, Outcome, Phase, Repair, Rerun, Run, TOKEN, Trigger, latest_attempts};
 
 /// How many earlier runs are searched for the values of tasks that `--only` leaves out.
 const RUNS_SEARCHED: usize = 100;
@@ -23,26 +23,59 @@ pub struct Cause {
     pub parent_attempt: Option<i64>,
     /// Queue the run even if its job would skip it.
     pub must_queue: bool,
+    pub is_one_off: bool,
+    pub reason: String,
+    pub details: serde_json::Value,
+    /// A key and a value to store in the same transaction as the run.
+    pub mark: Option<(String, String)>,
 }
 
 impl Engine<'_> {
     pub fn submit(&mut self, plan: Plan, cause: Cause) -> Result<i64> {
-        let Cause { trigger, is_by_hand, name, parent_attempt, must_queue } = cause;
+        let Cause { trigger, is_by_hand, name, parent_attempt, must_queue, is_one_off, reason, mut details, mark } =
+            cause;
+        edit_strings(&mut details, &|text| self.runtime.secrets.seal(text));
         let (target, job) = (plan.target.clone(), plan.job.key.clone());
-        let run = Run { target, job, name, trigger, is_by_hand, parent_attempt, queue_time: now(), ..Run::default() };
-        self.enlist(plan, Rerun::Failed, must_queue, || Ok(run))
+        let run = Run {
+            target,
+            job,
+            name,
+            trigger,
+            reason,
+            details,
+            is_one_off,
+            is_by_hand,
+            parent_attempt,
+            queue_time: now(),
+            ..Run::default()
+        };
+        self.enlist(plan, must_queue, mark, || Ok(run))
+    }
+
+    /// Starts a run, with the mark that `start` is given, unless this token has already started one.
+    pub fn once(
+        &mut self,
+        token: &str,
+        start: impl FnOnce(&mut Engine, Option<(String, String)>) -> Result<i64>,
+    ) -> Result<i64> {
+        let key = format!("{TOKEN}{token}");
+        match self.store.mark(&key)?.and_then(|(_, run)| run) {
+            Some(run) => Ok(run),
+            None => start(self, Some((key, String::new()))),
+        }
     }
 
     /// Runs tasks of an ended run again, from a new plan. With `parent_attempt`, the run becomes that attempt's child.
     pub fn repair(&mut self, id: i64, plan: Plan, rerun: Rerun, parent_attempt: Option<i64>) -> Result<i64> {
         let store = self.store;
-        self.enlist(plan, rerun, true, || {
+        self.enlist(plan, true, None, || {
             let mut run = store.run(id)?.with_context(|| format!("there is no run {id}"))?;
             ensure!(run.outcome().is_some(), "run {id} is still under way");
             run.repairs.push(Repair {
                 start_time: now(),
                 earlier_outcome: run.outcome(),
                 earlier_end_time: run.end_time.take(),
+                rerun,
             });
             let parent_attempt = parent_attempt.or(run.parent_attempt);
             Ok(Run { phase: Phase::Queued, message: String::new(), is_interrupted: false, parent_attempt, ..run })
@@ -53,14 +86,14 @@ impl Engine<'_> {
     fn enlist(
         &mut self,
         plan: Plan,
-        rerun: Rerun,
         must_queue: bool,
+        mark: Option<(String, String)>,
         claim: impl FnOnce() -> Result<Run>,
     ) -> Result<i64> {
         let (store, secrets) = (self.store, &self.runtime.secrets);
         let shown = plan.masked(&secrets.values());
         let mut notes = Vec::new();
-        let (run, mut history) = store.atomically(|| {
+        let (run, history) = store.atomically(|| {
             let mut run = Run {
                 owner: Some(self.owner.id.clone()),
                 job_id: plan.job.id,
@@ -78,41 +111,44 @@ impl Engine<'_> {
             }
             store.put_run(&mut run)?;
             store.put_plan(run.id, &shown)?;
+            mark.iter().try_for_each(|(key, value)| store.put_mark(key, value, Some(run.id)))?;
             let limit = plan.job.max_concurrent_runs;
-            if !self.try_admit(&mut run, limit)? && (limit == 0 || !(plan.job.queue || must_queue)) {
+            if !self.try_admit(&mut run, &plan)?
+                && (limit == 0 || !(plan.job.queue || must_queue || !self.is_admitting))
+            {
                 let message = format!("the job is at its `max_concurrent_runs` of {limit}, and does not queue");
                 run.end(Outcome::MaximumConcurrentRunsReached, message, now());
-                store.put_run(&mut run)?;
+                self.put_changed_run(&mut run, &plan)?;
             }
             Ok((run.clone(), store.attempts(run.id)?))
         })?;
-        history.iter_mut().for_each(|attempt| attempt.edit_text(&|text| secrets.unseal(text)));
 
         let (id, plan) = (run.id, Arc::new(plan));
         self.plans.insert(id, plan.clone());
         match run.phase {
             Phase::Ended(_) => self.on_run_end(run),
-            Phase::Running => self.start(Start { run, plan, history, rerun }),
+            Phase::Running => self.start(Start { run, plan, history }),
             Phase::Queued => {
                 self.observer.run_changed(&run, &plan);
-                self.queued.insert(id, Start { run, plan, history, rerun });
+                self.queued.insert(id, Start { run, plan, history });
             }
         }
         notes.iter().for_each(|note| self.observer.warn(id, note));
         Ok(id)
     }
 
-    fn try_admit(&self, run: &mut Run, limit: usize) -> Result<bool> {
-        let has_room = self.store.runs_ahead_of(run)? < limit;
+    fn try_admit(&self, run: &mut Run, plan: &Plan) -> Result<bool> {
+        let has_room = self.is_admitting && !self.store.has_runs_ahead(run, plan.job.max_concurrent_runs)?;
         if has_room {
             run.phase = Phase::Running;
             run.start_time.get_or_insert(now());
-            self.store.put_run(run)?;
+            self.put_changed_run(run, plan)?;
         }
         Ok(has_room)
     }
 
-    fn start(&mut self, mut start: Start) {
+    pub(super) fn start(&mut self, mut start: Start) {
+        start.history.iter_mut().for_each(|attempt| attempt.edit_text(&|text| self.runtime.secrets.unseal(text)));
         self.observer.run_changed(&start.run, &start.plan);
         let values = start.run.inherited_values.values_mut().flat_map(|values| values.values_mut());
         values.for_each(|value| edit_strings(value, &|text| self.runtime.secrets.unseal(text)));
@@ -120,32 +156,40 @@ impl Engine<'_> {
     }
 
     pub(super) fn admit_queued(&mut self) -> Result<()> {
-        let mut full_jobs = HashSet::default();
-        for (id, mut start) in std::mem::take(&mut self.queued) {
-            let limit = start.plan.job.max_concurrent_runs;
-            if !full_jobs.contains(&start.run.job) && self.store.atomically(|| self.try_admit(&mut start.run, limit))? {
-                self.start(start);
-            } else {
-                full_jobs.insert(start.run.job.clone());
-                self.queued.insert(id, start);
+        let (mut full_jobs, mut admitted) = (HashSet::default(), Vec::new());
+        for (id, start) in &self.queued {
+            if !full_jobs.contains(&(&start.run.target, &start.run.job)) {
+                let mut run = start.run.clone();
+                match self.store.atomically(|| self.try_admit(&mut run, &start.plan))? {
+                    true => admitted.push((*id, run)),
+                    false => drop(full_jobs.insert((&start.run.target, &start.run.job))),
+                }
             }
+        }
+        for (id, run) in admitted {
+            self.queued.remove(&id).into_iter().for_each(|start| self.start(Start { run: run.clone(), ..start }));
         }
         Ok(())
     }
 
     /// Cancels a run, whichever process owns it.
-    pub(super) fn cancel(&mut self, id: i64) -> Result<()> {
-        if let Some(Start { mut run, .. }) = self.queued.remove(&id) {
+    pub fn cancel(&mut self, id: i64) -> Result<()> {
+        if let Some(Start { mut run, plan, .. }) = self.queued.remove(&id) {
             run.end(Outcome::Canceled, "the run was cancelled".into(), now());
-            self.store.atomically(|| self.store.put_run(&mut run))?;
+            self.store.atomically(|| self.put_changed_run(&mut run, &plan))?;
             self.on_run_end(run);
         } else if self.plans.contains_key(&id) {
+            self.store.request_cancel(id)?;
             self.events.push_back(Event::Cancel(id));
         } else {
             self.store.request_cancel(id)?;
             crate::store::owner::wake_others(self.store.folder(), &self.owner.id);
         }
         Ok(())
+    }
+
+    pub fn cancel_attempt(&mut self, id: i64) {
+        self.events.push_back(Event::CancelAttempt(id));
     }
 
     /// The values of the tasks that the plan leaves out, each from the latest run in which it succeeded.
@@ -157,7 +201,7 @@ impl Engine<'_> {
             limit: if missing.is_empty() { 0 } else { RUNS_SEARCHED },
             ..Filter::default()
         };
-        for earlier in self.store.runs(&plan.target, filter)? {
+        for earlier in self.store.runs(&*plan.target, filter)? {
             let attempts = self.store.attempts(earlier.id)?;
             let mut latest = latest_attempts(&attempts);
             // A for-each holds the values of the task inside it.

@@ -45,7 +45,8 @@ impl Engine<'_> {
         loop {
             let room = if self.is_cancelled { 0 } else { first.job.max_concurrent_runs.max(1) - active.len() };
             for &logical_time in waiting.by_ref().take(room) {
-                let plan = self.jobs.plan(&first.job.key, Inputs { logical_time, ..first.inputs.clone() })?;
+                let plan =
+                    self.jobs.plan(&first.target, &first.job.key, Inputs { logical_time, ..first.inputs.clone() })?;
                 active.push(self.submit(plan, cause.clone())?);
             }
             let Some(run) = self.next_ended()? else { break };

@@ -3,12 +3,12 @@
 use anyhow::{Context, Result, bail};
 use serde_json::Value as Json;
 
-use super::machine::{Rerun, StepId, Work};
+use super::machine::{StepId, Work};
 use super::{Cause, Engine};
 use crate::language::reference::as_text;
 use crate::language::time_zone::parse_instant;
 use crate::plan::{Action, ChildRun, Inputs, Template};
-use crate::store::{Outcome, Phase, Run, Trigger};
+use crate::store::{Outcome, Phase, Rerun, Run, Trigger};
 use crate::tasks::{Fault, Report};
 
 /// A task that waits on another run.
@@ -73,19 +73,20 @@ impl Engine<'_> {
             (None, Some(run)) if run.outcome().is_none() => return self.cancel(run.id).map(|()| (run.id, true)),
             (None, Some(run)) => (run, Rerun::Everything),
             (None, None) => {
-                let plan = self.jobs.plan(&settings.job, inputs(settings, &work.run)?)?;
+                let plan = self.jobs.plan(&work.run.target, &settings.job, inputs(settings, &work.run)?)?;
                 let cause = Cause {
                     trigger: Trigger::RunJobTask,
                     is_by_hand: work.run.is_by_hand,
                     name,
                     parent_attempt,
-                    must_queue: false,
+                    reason: format!("task `{}` of run {} started it", work.attempt.label(), work.run.id),
+                    ..Cause::default()
                 };
                 return Ok((self.submit(plan, cause)?, false));
             }
         };
         earlier.inputs.edit_text(&|text| self.runtime.secrets.unseal(text));
-        let plan = self.jobs.plan(&earlier.job, earlier.inputs)?;
+        let plan = self.jobs.plan(&earlier.target, &earlier.job, earlier.inputs)?;
         Ok((self.repair(earlier.id, plan, rerun, parent_attempt)?, false))
     }
 

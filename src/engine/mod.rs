@@ -5,7 +5,11 @@ pub mod backfill;
 mod children;
 mod external;
 pub mod machine;
+pub mod notifications;
 mod recovery;
+mod runtimes;
+pub mod service;
+pub mod triggers;
 pub mod view;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -30,9 +34,11 @@ use machine::{Command, Event, Machine, Start, StepId, Work};
 /// While this process waits on another, it looks this often whether that one has died, which sends no message.
 const LIVENESS_INTERVAL: Millis = 1_000;
 
-/// Where the engine gets the plan of a child run.
+const DAYS_KEPT: u32 = 60;
+
+/// Where the engine gets the plan of a child run or a triggered one.
 pub trait JobSource {
-    fn plan(&self, job: &str, inputs: Inputs) -> Result<Plan>;
+    fn plan(&self, target: &str, job: &str, inputs: Inputs) -> Result<Plan>;
 }
 
 /// Hears of each change once it is stored. Secrets are already masked.
@@ -48,6 +54,8 @@ enum Message {
     Report(StepId, Box<Report>),
     /// Another process has changed the database.
     Wake,
+    /// The service has a call to take.
+    Nudge,
     CancelAll,
 }
 
@@ -61,9 +69,10 @@ impl Canceller {
 }
 
 pub struct Engine<'a> {
-    store: &'a Store,
-    jobs: &'a dyn JobSource,
+    pub store: &'a Store,
+    pub jobs: &'a dyn JobSource,
     observer: &'a mut dyn Observer,
+    runtimes: HashMap<runtimes::Key, Arc<Runtime>>,
     /// Dropped before the owner, so that every task is gone before the runs look ownerless.
     runtime: Arc<Runtime>,
     owner: Owner,
@@ -81,6 +90,10 @@ pub struct Engine<'a> {
     must_look: bool,
     looked_at: Millis,
     is_cancelled: bool,
+    is_admitting: bool,
+    /// These two are news for the service.
+    was_woken: bool,
+    has_notices: std::cell::Cell<bool>,
 }
 
 pub fn now() -> Millis {
@@ -92,6 +105,7 @@ impl<'a> Engine<'a> {
         store: &'a Store,
         setup: Setup,
         workers: usize,
+        is_service: bool,
         jobs: &'a dyn JobSource,
         observer: &'a mut dyn Observer,
     ) -> Result<Engine<'a>> {
@@ -99,7 +113,8 @@ impl<'a> Engine<'a> {
         let (outbox, inbox) = channel();
         let waker = outbox.clone();
         let cannot = || format!("cannot write to the state folder `{}`", store.folder().display());
-        let owner = Owner::register(store.folder(), move || waker.send(Message::Wake).is_ok()).with_context(cannot)?;
+        let owner = Owner::register(store.folder(), is_service, move || waker.send(Message::Wake).is_ok())
+            .with_context(cannot)?;
         Ok(Engine {
             store,
             jobs,
@@ -118,6 +133,10 @@ impl<'a> Engine<'a> {
             must_look: false,
             looked_at: now(),
             is_cancelled: false,
+            is_admitting: true,
+            was_woken: false,
+            has_notices: false.into(),
+            runtimes: HashMap::default(),
         })
     }
 
@@ -125,26 +144,40 @@ impl<'a> Engine<'a> {
         Canceller(self.outbox.clone())
     }
 
-    pub fn is_cancelled(&self) -> bool {
-        self.is_cancelled
+    pub fn secrets(&self) -> &crate::runtime::Secrets {
+        &self.runtime.secrets
     }
 
     /// Works until one of this process's runs ends, child runs included. `None` once there are no more.
     pub fn next_ended(&mut self) -> Result<Option<Run>> {
         loop {
-            if !self.events.is_empty() {
-                self.turn()?;
-            } else if std::mem::take(&mut self.must_look) {
-                self.look()?;
-            } else if !self.ended.is_empty() || self.plans.is_empty() {
+            self.settle()?;
+            if !self.ended.is_empty() || self.plans.is_empty() {
                 return Ok(self.ended.pop_front());
-            } else {
-                self.receive()?;
             }
+            self.receive(None)?;
         }
     }
 
-    fn receive(&mut self) -> Result<()> {
+    /// With no target, those of every target.
+    pub fn forget_old_runs(&self, target: Option<&str>) -> Result<()> {
+        let oldest = now() - i64::from(self.runtime.settings.run.keep_days.unwrap_or(DAYS_KEPT)) * 86_400_000;
+        self.store.atomically(|| self.store.forget_before(target, oldest))
+    }
+
+    fn is_settled(&self) -> bool {
+        self.events.is_empty() && !self.must_look
+    }
+
+    /// Does all that can be done without waiting.
+    fn settle(&mut self) -> Result<()> {
+        while !self.is_settled() {
+            if self.events.is_empty() { self.look() } else { self.turn() }?;
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, until: Option<Millis>) -> Result<()> {
         let waits_on_others =
             !self.queued.is_empty() || self.children.values().any(|child| !self.plans.contains_key(&child.run));
         let next_look = waits_on_others.then_some(self.looked_at + LIVENESS_INTERVAL);
@@ -154,6 +187,7 @@ impl<'a> Engine<'a> {
             .next_alarm()
             .into_iter()
             .chain(next_look)
+            .chain(until)
             .min()
             .map_or(Millis::MAX, |due| due - now())
             .clamp(0, 30_000);
@@ -164,7 +198,8 @@ impl<'a> Engine<'a> {
                     self.working.remove(&step);
                     self.events.push_back(Event::Report(step, report));
                 }
-                Message::Wake => self.must_look = true,
+                Message::Wake => (self.must_look, self.was_woken) = (true, true),
+                Message::Nudge => {}
                 Message::CancelAll => {
                     self.is_cancelled = true;
                     self.plans.keys().copied().collect::<Vec<_>>().into_iter().try_for_each(|run| self.cancel(run))?;
@@ -180,7 +215,7 @@ impl<'a> Engine<'a> {
 
     /// Catches up with what other runs and processes have done.
     fn look(&mut self) -> Result<()> {
-        self.looked_at = now();
+        (self.must_look, self.looked_at) = (false, now());
         recover(self.store)?;
         self.store.cancel_requests(&self.owner.id)?.into_iter().try_for_each(|run| self.cancel(run))?;
         self.admit_queued()?;
@@ -200,13 +235,13 @@ impl<'a> Engine<'a> {
         for command in commands {
             match command {
                 Command::Record(attempt) => self.observer.attempt_changed(&attempt),
-                Command::Warn { run, message } => self.observer.warn(run, &message),
+                Command::Warn { run, message, .. } => self.observer.warn(run, &message),
                 Command::Begin(work) => self.begin(*work)?,
                 Command::Stop(step) => match self.working.get(&step) {
                     Some(stopper) => stopper.stop(),
                     None => self.stop_child(step)?,
                 },
-                Command::End { .. } => {}
+                Command::End { .. } | Command::Notify(..) => {}
             }
         }
         ended.into_iter().for_each(|run| self.on_run_end(run));
@@ -223,8 +258,26 @@ impl<'a> Engine<'a> {
                 }
                 self.store.put_attempt(attempt)
             }
-            Command::Warn { run, message } => {
+            Command::Notify(attempt, occasion) => self.notify(
+                &self.plans[&attempt.run_id()],
+                attempt.run_id(),
+                Some(attempt),
+                *occasion,
+                &attempt.message,
+            ),
+            Command::Warn { run, attempt, message } => {
                 let mut run = load(*run)?;
+                // A run that is resumed breaches its rules again.
+                if run.warnings.contains(message) {
+                    return Ok(());
+                }
+                self.notify(
+                    &self.plans[&run.id],
+                    run.id,
+                    attempt.as_deref(),
+                    notifications::Occasion::RanLong,
+                    message,
+                )?;
                 run.warnings.push(message.clone());
                 self.store.put_run(&mut run)
             }
@@ -232,7 +285,8 @@ impl<'a> Engine<'a> {
                 let mut run = load(*run)?;
                 self.runtime.secrets.seal(message);
                 run.end(*outcome, message.clone(), time);
-                self.store.put_run(&mut run).map(|()| ended.push(run))
+                let plan = &self.plans[&run.id];
+                self.put_changed_run(&mut run, plan).map(|()| ended.push(run))
             }
             Command::Begin(_) | Command::Stop(_) => Ok(()),
         }
@@ -252,7 +306,14 @@ impl<'a> Engine<'a> {
     }
 
     fn begin(&mut self, mut work: Work) -> Result<()> {
-        work.action.edit_templates(|template| template.fill_folders(&self.runtime.root));
+        let runtime = match self.runtime_for(&work.plan, work.run.id) {
+            Ok(runtime) => runtime,
+            Err(error) => {
+                self.report(work.step, Report::failed(tasks::Fault::Execution, format!("{error:#}")));
+                return Ok(());
+            }
+        };
+        work.action.edit_templates(|template| template.fill_folders(&runtime.root));
         match &work.action {
             Action::RunJob(_) => return self.begin_child(work),
             Action::Sensor(Sensor { probe: probe @ Probe::ExternalTask { .. }, .. }) => {
@@ -261,7 +322,7 @@ impl<'a> Engine<'a> {
             }
             _ => {}
         }
-        let (step, runtime, outbox) = (work.step, self.runtime.clone(), self.outbox.clone());
+        let (step, outbox) = (work.step, self.outbox.clone());
         let (stopper, log) = (runtime.stopper(work.attempt.id), self.store.log_path(&work.attempt));
         self.working.insert(step, stopper.clone());
         let label = self.observer.label(&work.attempt);

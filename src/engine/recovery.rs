@@ -1,38 +1,68 @@
-//! Marks the runs of a process that has died as interrupted, so that they can be repaired and hold no place.
+//! The runs of a process that has died. A service's are taken up by the next one. Any other's are marked as
+//! interrupted, so that they can be repaired and hold no place.
+
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::now;
-use crate::store::{Attempt, Outcome, Store, owner};
-
-const MESSAGE: &str = "interrupted: the process that ran it ended";
+use super::machine::{INTERRUPTED, Start};
+use super::{Engine, now};
+use crate::store::{Attempt, Outcome, Phase, Run, Store, owner};
 
 pub fn recover(store: &Store) -> Result<()> {
     for id in store.active_owners()? {
         if owner::is_dead(store.folder(), &id)? {
-            store.atomically(|| interrupt_runs_of(store, &id))?;
+            store.atomically(|| {
+                let cancelled = store.cancel_requests(&id)?;
+                let is_over = |run: &Run| !id.starts_with(owner::SERVICE) || cancelled.contains(&run.id);
+                store.runs_owned_by(&id)?.into_iter().filter(is_over).try_for_each(|run| interrupt(store, run))
+            })?;
         }
     }
     Ok(())
 }
 
-fn interrupt_runs_of(store: &Store, owner: &str) -> Result<()> {
+fn interrupt(store: &Store, mut run: Run) -> Result<()> {
     let time = now();
-    for mut run in store.runs_owned_by(owner)? {
-        for attempt in store.attempts(run.id)?.into_iter().filter(|attempt| attempt.outcome.is_none()) {
-            let (outcome, end_time, message) = (Some(Outcome::Failed), Some(time), MESSAGE.into());
-            store.put_attempt(&Attempt {
-                outcome,
-                end_time,
-                message,
-                is_interrupted: true,
-                next_time: None,
-                ..attempt
-            })?;
-        }
-        run.is_interrupted = true;
-        run.end(Outcome::Failed, MESSAGE.into(), time);
-        store.put_run(&mut run)?;
+    for attempt in store.attempts(run.id)?.into_iter().filter(|attempt| attempt.outcome.is_none()) {
+        let (outcome, end_time, message) = (Some(Outcome::Failed), Some(time), INTERRUPTED.into());
+        store.put_attempt(&Attempt { outcome, end_time, message, is_interrupted: true, next_time: None, ..attempt })?;
     }
-    Ok(())
+    run.is_interrupted = true;
+    run.end(Outcome::Failed, INTERRUPTED.into(), time);
+    store.put_run(&mut run)
+}
+
+impl Engine<'_> {
+    pub(super) fn resume(&mut self) -> Result<()> {
+        let store = self.store;
+        for id in store.active_owners()?.into_iter().filter(|id| id.starts_with(owner::SERVICE)) {
+            if owner::is_dead(store.folder(), &id)? {
+                store.atomically(|| store.runs_owned_by(&id)?.into_iter().try_for_each(|run| self.take_up(run)))?;
+            }
+        }
+        self.must_look = true;
+        Ok(())
+    }
+
+    fn take_up(&mut self, mut run: Run) -> Result<()> {
+        let mut plan = self.store.plan(run.id)?;
+        // The stored plan has lost its secrets, so it is made again from today's settings.
+        if plan.masked {
+            let mut inputs = run.inputs.clone();
+            inputs.edit_text(&|text| self.runtime.secrets.unseal(text));
+            let Ok(fresh) = self.jobs.plan(&run.target, &run.job, inputs) else { return interrupt(self.store, run) };
+            plan = fresh;
+        }
+        run.owner = Some(self.owner.id.clone());
+        self.store.put_run(&mut run)?;
+        let start = Start { history: self.store.attempts(run.id)?, plan: Arc::new(plan), run };
+        self.plans.insert(start.run.id, start.plan.clone());
+        if start.run.phase == Phase::Queued {
+            self.queued.insert(start.run.id, start);
+        } else {
+            self.start(start);
+        }
+        Ok(())
+    }
 }

@@ -7,6 +7,16 @@ use serde_json::{Map, Value as Json, json};
 use crate::plan::{Action, Task};
 use crate::store::{Attempt, Outcome, Phase, Run, Store, latest_attempts};
 
+/// A length of time for people.
+pub fn span(millis: crate::store::Millis) -> String {
+    match millis.max(0) {
+        millis @ ..1_000 => format!("{millis}ms"),
+        millis @ ..60_000 => format!("{:.1}s", millis as f64 / 1000.0),
+        millis @ ..3_600_000 => format!("{}m{:02}s", millis / 60_000, millis / 1000 % 60),
+        millis => format!("{}h{:02}m", millis / 3_600_000, millis / 60_000 % 60),
+    }
+}
+
 /// The run without its tasks, as `runs/list` has it.
 pub fn summary(run: &Run) -> Json {
     let life_cycle = match run.phase {
@@ -19,7 +29,7 @@ pub fn summary(run: &Run) -> Json {
     let start = run.start_time.unwrap_or(run.queue_time);
     let mut view = json!({
         "job_id": run.job_id, "run_id": run.id, "job_run_id": run.id, "number_in_job": run.id, "original_attempt_run_id": run.id,
-        "run_name": run.job_name, "run_type": "JOB_RUN", "trigger": json!(run.trigger).as_str().map(str::to_uppercase),
+        "run_name": run.job_name, "run_type": if run.is_one_off { "SUBMIT_RUN" } else { "JOB_RUN" }, "trigger": run.trigger.name().to_uppercase(),
         "creator_user_name": crate::plan::USER_NAME,
         "start_time": start, "end_time": run.end_time.unwrap_or(0), "run_duration": run.end_time.map_or(0, |end| end - start),
         "queue_duration": start - run.queue_time, "setup_duration": 0, "execution_duration": 0, "cleanup_duration": 0,
@@ -33,6 +43,7 @@ pub fn summary(run: &Run) -> Json {
     }
     let optional = [
         ("trigger_info", run.parent_attempt.map(|attempt| json!({ "run_id": attempt }))),
+        ("trigger_reason", (!run.reason.is_empty()).then(|| json!(run.reason))),
         ("trigger_run_id", run.name.clone().map(Json::from)),
         ("overriding_parameters", (!run.inputs.overrides.is_empty()).then(|| json!(run.inputs.overrides))),
         ("warnings", (!run.warnings.is_empty()).then(|| json!(run.warnings))),
@@ -43,12 +54,7 @@ pub fn summary(run: &Run) -> Json {
 
 pub fn whole(store: &Store, run: &Run) -> Result<Json> {
     let (plan, attempts) = (store.plan(run.id)?, store.attempts(run.id)?);
-    let planned: HashMap<&str, &Task> = plan
-        .tasks
-        .iter()
-        .flat_map(|task| std::iter::once(task).chain(task.inner()))
-        .map(|it| (it.key.as_str(), it))
-        .collect();
+    let planned: HashMap<&str, &Task> = plan.all_tasks().map(|it| (it.key.as_str(), it)).collect();
     let mut items: HashMap<i64, Vec<Json>> = HashMap::default();
     for (attempt, (outer, ..)) in attempts.iter().filter_map(|it| Some((it, it.item.as_ref()?))) {
         items.entry(*outer).or_default().push(task(attempt, planned.get(attempt.task.as_str()).copied(), run));
@@ -69,6 +75,9 @@ pub fn whole(store: &Store, run: &Run) -> Result<Json> {
         .map(|it| json!({ "name": it.name, "default": it.default, "value": it.value.to_string() }))
         .collect();
     view["repair_history"] = history(run, &attempts);
+    let notice = |it: &crate::store::Notice| json!({ "event": it.event, "channel": it.channel, "recipient": it.recipient, "status": it.status });
+    let notices: Vec<Json> = store.notices(run.id)?.iter().map(notice).collect();
+    extend(&mut view, [("notifications", (!notices.is_empty()).then(|| notices.into()))]);
     Ok(view)
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
-const HEADER: &str = "Databricks notebook source";
+pub const HEADER: &str = "Databricks notebook source";
 const SEPARATOR: &str = "COMMAND ----------";
 pub const EXTENSIONS: [&str; 5] = ["py", "ipynb", "sql", "scala", "r"];
 

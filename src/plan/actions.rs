@@ -13,7 +13,7 @@ use crate::model::{Task, linked_resource};
 use crate::syntax::Node;
 
 const A_WEEK: f64 = 604_800.0;
-const LEGACY_OVERRIDES: [&str; 8] = [
+pub const LEGACY_OVERRIDES: [&str; 8] = [
     "pipeline_params",
     "notebook_params",
     "python_params",

@@ -6,6 +6,7 @@ mod actions;
 mod environment;
 mod file;
 mod foresight;
+mod notifications;
 mod pipeline;
 mod planner;
 mod select;
@@ -20,6 +21,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 pub use action::{Action, ChildRun, Environment, Parameters, Pipeline, Probe, Sensor};
+pub use actions::LEGACY_OVERRIDES;
+pub use notifications::Notifications;
 pub use planner::{PlanError, plan};
 pub use stand_ins::{USER_NAME, local_id};
 pub use template::Template;
@@ -64,6 +67,9 @@ pub struct Plan {
     pub target: String,
     /// The folder that holds the bundle's files, relative to its root.
     pub sync_root: String,
+    /// For a deployed job: its bundle's root, relative to the state folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<String>,
     /// The job's `git_source`, unless that is the bundle's own repository.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repository: Option<Repository>,
@@ -91,6 +97,8 @@ pub struct JobSettings {
     pub queue: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file_arrival_url: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notifications: Option<Box<Notifications>>,
     pub limits: Limits,
 }
 
@@ -132,6 +140,8 @@ pub struct Task {
     pub disabled: bool,
     pub retry: Retry,
     pub limits: Limits,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notifications: Option<Box<Notifications>>,
     /// What the task would run on in a workspace.
     pub compute: String,
     pub action: Action,
@@ -160,6 +170,11 @@ pub struct Retry {
 impl Plan {
     pub fn positions(&self) -> foldhash::HashMap<String, usize> {
         self.tasks.iter().enumerate().map(|(position, task)| (task.key.clone(), position)).collect()
+    }
+
+    /// Each task, and the one inside each for-each.
+    pub fn all_tasks(&self) -> impl Iterator<Item = &Task> + Clone {
+        self.tasks.iter().flat_map(|task| std::iter::once(task).chain(task.inner()))
     }
 
     pub fn graph(&self) -> TaskGraph {

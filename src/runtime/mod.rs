@@ -28,6 +28,9 @@ pub use storage::Storage;
 use crate::config::settings::Settings;
 use watchdog::Watchdog;
 
+/// The start of the variables that hold a server's own secrets. No task or build gets them, whatever `pass_env` says.
+const SERVER_VARIABLES: &str = "BUNDLE_SERVER_";
+
 /// What a runtime is made from.
 pub struct Setup {
     pub root: PathBuf,
@@ -52,17 +55,18 @@ pub struct Runtime {
     echo: Option<Echo>,
     watchdog: Arc<Watchdog>,
     python: python::Interpreters,
-    spark: spark::Spark,
+    spark: Arc<spark::Spark>,
     checkouts: Mutex<foldhash::HashMap<crate::plan::Repository, PathBuf>>,
 }
 
 impl Runtime {
     /// `id` marks every process that this runtime starts. `tasks_lock` stays open until they are all gone.
     pub fn start(
-        Setup { root, data, settings, environment, echo }: Setup,
+        Setup { root, data, settings, mut environment, echo }: Setup,
         id: &str,
         tasks_lock: File,
     ) -> Result<Runtime> {
+        environment.retain(|name, _| !name.starts_with(SERVER_VARIABLES));
         let storage = Storage::open(&data, &settings.folder, &settings.samples)?;
         let mut variables = variables::for_tasks(&environment, &settings.run.pass_env, &storage.empty_folder());
         variables.insert(watchdog::ENGINE_MARK.into(), id.into());
@@ -80,6 +84,23 @@ impl Runtime {
             watchdog,
             python: Default::default(),
             spark: Default::default(),
+            checkouts: Default::default(),
+        })
+    }
+
+    /// A runtime with other files and data, which shares this one's watchdog and Spark server.
+    pub fn moved(&self, root: PathBuf, data: &std::path::Path) -> Result<Runtime> {
+        Ok(Runtime {
+            root,
+            storage: Storage::open(data, &self.settings.folder, &self.settings.samples)?,
+            settings: self.settings.clone(),
+            secrets: self.secrets.clone(),
+            variables: self.variables.clone(),
+            inherited: self.inherited.clone(),
+            echo: self.echo.clone(),
+            watchdog: self.watchdog.clone(),
+            spark: self.spark.clone(),
+            python: Default::default(),
             checkouts: Default::default(),
         })
     }

@@ -9,6 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 const PREFIX: &str = "BUNDLE_SECRET_";
 
 /// Each name, without the prefix, and its value. Longer values come first, since one may hold another.
+#[derive(Clone)]
 pub struct Secrets(Vec<(String, String)>);
 
 fn variable_name(text: &str) -> String {

@@ -14,6 +14,7 @@ const MIGRATIONS: [&str; 1] = ["
         job TEXT NOT NULL,
         name TEXT,
         logical_time INTEGER NOT NULL,
+        queue_time INTEGER NOT NULL,
         parent_attempt INTEGER,
         -- Null once the run has ended.
         owner TEXT,
@@ -24,11 +25,14 @@ const MIGRATIONS: [&str; 1] = ["
         record TEXT NOT NULL
     );
     CREATE INDEX runs_of_job ON runs (target, job);
+    CREATE INDEX runs_by_queue_time ON runs (queue_time);
     CREATE INDEX runs_by_time ON runs (target, job, logical_time);
     CREATE UNIQUE INDEX runs_by_name ON runs (target, job, name) WHERE name IS NOT NULL;
     CREATE INDEX runs_by_parent ON runs (parent_attempt) WHERE parent_attempt IS NOT NULL;
     CREATE INDEX active_runs ON runs (target, job, is_queued) WHERE owner IS NOT NULL;
-    CREATE INDEX ended_runs ON runs (target, end_time) WHERE end_time IS NOT NULL;
+    CREATE INDEX failed_runs ON runs (id) WHERE outcome NOT IN ('SUCCESS', 'MAXIMUM_CONCURRENT_RUNS_REACHED');
+    CREATE INDEX one_off_runs ON runs (id) WHERE record ->> 'is_one_off';
+    CREATE INDEX ended_runs ON runs (end_time) WHERE end_time IS NOT NULL;
     CREATE TABLE plans (run_id INTEGER PRIMARY KEY, plan TEXT NOT NULL);
     -- An attempt's id holds its run's, so one range scan reads a run and one page write records an attempt.
     CREATE TABLE attempts (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
@@ -36,11 +40,21 @@ const MIGRATIONS: [&str; 1] = ["
         target TEXT NOT NULL,
         kind TEXT NOT NULL,
         id TEXT NOT NULL,
+        key TEXT,
         name TEXT,
+        created INTEGER NOT NULL,
+        triggers TEXT,
         settings TEXT NOT NULL,
-        PRIMARY KEY (target, kind, id)
+        PRIMARY KEY (id, kind, target)
     );
-    CREATE INDEX resources_by_name ON resources (target, kind, name);
+    CREATE UNIQUE INDEX resources_by_key ON resources (target, key);
+    CREATE INDEX resources_by_name ON resources (kind, name);
+    CREATE TABLE marks (key TEXT PRIMARY KEY, value TEXT NOT NULL, run_id INTEGER) WITHOUT ROWID;
+    -- The ends of deployed jobs' runs, in the order that they were stored.
+    CREATE TABLE endings (id INTEGER PRIMARY KEY AUTOINCREMENT, run_id INTEGER NOT NULL, job_id INTEGER NOT NULL, outcome TEXT NOT NULL);
+    CREATE TABLE outbox (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, channel TEXT NOT NULL, due INTEGER, record TEXT NOT NULL);
+    CREATE INDEX notices_of_run ON outbox (run_id);
+    CREATE INDEX due_notices ON outbox (channel, due) WHERE due IS NOT NULL;
 "];
 
 pub(super) fn open(path: &Path) -> Result<Connection> {
@@ -48,6 +62,7 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     let turn = std::fs::File::open(path.parent().unwrap_or(path))?;
     turn.lock()?;
     let mut database = Connection::open(path)?;
+    database.set_prepared_statement_cache_capacity(64);
     database.busy_timeout(Duration::from_secs(60))?;
     let version: i64 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
     let known = MIGRATIONS.len() as i64;

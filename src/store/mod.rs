@@ -1,7 +1,9 @@
-//! What outlives a process: runs and their attempts in SQLite, their logs in files, and who owns which run.
+//! What outlives a process: runs, deployed jobs and notices in SQLite, logs in files, and who owns which run.
 //! It keeps what it is given and decides nothing.
 
 mod database;
+mod marks;
+mod outbox;
 pub mod owner;
 mod records;
 mod resources;
@@ -11,10 +13,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+pub use outbox::Notice;
 pub use records::{
-    ATTEMPTS_PER_RUN, Attempt, Millis, Outcome, Output, Phase, Repair, Run, Tally, Trigger, latest_attempts,
+    ATTEMPTS_PER_RUN, Attempt, Millis, Outcome, Output, Phase, Repair, Rerun, Run, Tally, Trigger, latest_attempts,
 };
-pub use runs::Filter;
+pub use resources::{Listing, ONE_OFF, REVISION, Resource, like_literal};
+pub use runs::{Filter, TOKEN};
 
 pub struct Store {
     database: rusqlite::Connection,
@@ -53,6 +57,24 @@ impl Store {
 
     pub fn log_path(&self, attempt: &Attempt) -> PathBuf {
         self.log_folder(attempt.run_id()).join(format!("{}.log", attempt.id))
+    }
+
+    /// The text of a log from a byte on, or its last `most` bytes, with no terminal codes; and the bytes that it covers.
+    pub fn read_log(
+        &self,
+        run: i64,
+        attempt: i64,
+        from: u64,
+        most: u64,
+    ) -> Result<Option<(String, std::ops::Range<u64>)>> {
+        let Ok(file) = std::fs::File::open(self.log_folder(run).join(format!("{attempt}.log"))) else {
+            return Ok(None);
+        };
+        let end = file.metadata()?.len();
+        let start = from.clamp(end.saturating_sub(most), end);
+        let mut bytes = vec![0; (end - start) as usize];
+        std::os::unix::fs::FileExt::read_exact_at(&file, &mut bytes, start)?;
+        Ok(Some((anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string(), start..end)))
     }
 
     fn log_folder(&self, run: i64) -> PathBuf {

@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
 
+/// The start of the id of a `bundle serve`, whose runs outlive it.
+pub const SERVICE: &str = "service-";
+
 pub struct Owner {
     pub id: String,
     folder: tempfile::TempDir,
@@ -26,10 +29,10 @@ fn locked(path: &Path) -> io::Result<File> {
 
 impl Owner {
     /// `on_wake` is called from another thread, until it returns false.
-    pub fn register(state: &Path, on_wake: impl Fn() -> bool + Send + 'static) -> io::Result<Owner> {
+    pub fn register(state: &Path, is_service: bool, on_wake: impl Fn() -> bool + Send + 'static) -> io::Result<Owner> {
         fs::create_dir_all(owners(state))?;
         let folder = tempfile::Builder::new()
-            .prefix(&format!("{}-", std::process::id()))
+            .prefix(&format!("{}{}-", if is_service { SERVICE } else { "" }, std::process::id()))
             .rand_bytes(10)
             .tempdir_in(owners(state))?;
         let alive = locked(&folder.path().join("alive"))?;

@@ -56,8 +56,13 @@ pub enum Trigger {
     #[default]
     OneTime,
     RunJobTask,
-    /// A backfill of a time that the job's schedule names.
+    /// A time that the job's schedule names, perhaps in a backfill.
     Periodic,
+    FileArrival,
+    Table,
+    Continuous,
+    JobCompletion,
+    GitPush,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +86,15 @@ pub struct Run {
     /// A child run's `trigger_run_id`.
     pub name: Option<String>,
     pub trigger: Trigger,
+    /// What set the trigger off, for people.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// Each changed table with its version and time, or the `conf` that Airflow's API was given.
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub details: Json,
+    /// Whether it was submitted with its own settings, and has no saved job.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_one_off: bool,
     /// Whether the logical time is the moment that someone started it, or a date that they typed.
     pub is_by_hand: bool,
     pub parent_attempt: Option<i64>,
@@ -107,6 +121,29 @@ pub struct Repair {
     pub start_time: Millis,
     pub earlier_end_time: Option<Millis>,
     pub earlier_outcome: Option<Outcome>,
+    pub rerun: Rerun,
+}
+
+/// The tasks to run again, besides those that never ended and whatever depends on any of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rerun {
+    #[default]
+    Failed,
+    Named(Vec<String>),
+    Everything,
+}
+
+impl Rerun {
+    pub fn keys(&self) -> &[String] {
+        if let Rerun::Named(keys) = self { keys } else { &[] }
+    }
+}
+
+impl Trigger {
+    pub fn name(self) -> String {
+        crate::language::reference::as_text(&serde_json::json!(self))
+    }
 }
 
 impl Run {

@@ -6,11 +6,21 @@ use rusqlite::{Params, params};
 use super::{ATTEMPTS_PER_RUN, Attempt, Millis, Outcome, Phase, Run, Store};
 use crate::plan::Plan;
 
-/// Which runs of a target to list, latest first.
+/// The start of the mark of an idempotency token, which lasts as long as the runs of its time.
+pub const TOKEN: &str = "token/";
+
+/// Which runs to list, latest first.
 #[derive(Clone, Copy, Default)]
 pub struct Filter<'a> {
     pub job: Option<&'a str>,
     pub only_failed: bool,
+    pub is_active: Option<bool>,
+    pub is_one_off: Option<bool>,
+    /// Only those with a lower id.
+    pub before: Option<i64>,
+    pub queued_from: Option<Millis>,
+    pub queued_to: Option<Millis>,
+    pub skip: usize,
     pub limit: usize,
 }
 
@@ -28,15 +38,34 @@ impl Store {
         Ok(self.select("id = ?", [id])?.pop())
     }
 
-    pub fn runs(&self, target: &str, filter: Filter) -> Result<Vec<Run>> {
-        // With no job, the `+` keeps SQLite on the primary key, which is already in order.
-        let job = if filter.job.is_some() { "target = ?1 AND job = ?2" } else { "+target = ?1 AND ?2 IS NULL" };
-        let failed =
-            if filter.only_failed { "AND outcome NOT IN ('SUCCESS', 'MAXIMUM_CONCURRENT_RUNS_REACHED')" } else { "" };
-        self.select(
-            &format!("{job} {failed} ORDER BY id DESC LIMIT ?3"),
-            params![target, filter.job, filter.limit as i64],
-        )
+    /// With no target, those of every target.
+    pub fn runs<'a>(&self, target: impl Into<Option<&'a str>>, filter: Filter) -> Result<Vec<Run>> {
+        let (target, id_at) = (target.into(), "SELECT id FROM runs WHERE queue_time");
+        let conditions = [
+            // With no job, the `+` keeps SQLite on the primary key, which is already in order.
+            (target.is_some(), if filter.job.is_some() { "target = ?1 AND job = ?2" } else { "+target = ?1" }),
+            (filter.only_failed, "outcome NOT IN ('SUCCESS', 'MAXIMUM_CONCURRENT_RUNS_REACHED')"),
+            (
+                filter.is_active == Some(true),
+                "id IN (SELECT id FROM runs INDEXED BY active_runs WHERE owner IS NOT NULL)",
+            ),
+            (filter.is_active == Some(false), "owner IS NULL"),
+            (filter.is_one_off == Some(true), "record ->> 'is_one_off'"),
+            (filter.is_one_off == Some(false), "record ->> 'is_one_off' IS NULL"),
+            (filter.before.is_some(), "id < ?3"),
+            (filter.queued_from.is_some(), &format!("id >= ({id_at} >= ?4 ORDER BY queue_time, id LIMIT 1)")),
+            (filter.queued_to.is_some(), &format!("id <= ({id_at} <= ?5 ORDER BY queue_time DESC, id DESC LIMIT 1)")),
+        ];
+        let condition: String =
+            conditions.iter().filter(|(is_wanted, _)| *is_wanted).map(|(_, it)| format!("{it} AND ")).collect();
+        let Filter { job, before, queued_from, queued_to, limit, skip, .. } = filter;
+        let values = params![target, job, before, queued_from, queued_to, limit as i64, skip as i64];
+        self.select(&format!("{condition}true ORDER BY id DESC LIMIT ?6 OFFSET ?7"), values)
+    }
+
+    /// A run by its own id, or by that of one of its attempts.
+    pub fn run_holding(&self, id: i64) -> Result<Option<Run>> {
+        self.run(id)?.map_or_else(|| self.run(id / ATTEMPTS_PER_RUN), |run| Ok(Some(run)))
     }
 
     pub fn run_named(&self, target: &str, job: &str, name: &str) -> Result<Option<Run>> {
@@ -64,19 +93,18 @@ impl Store {
         self.select("id IN (SELECT id FROM runs INDEXED BY active_runs WHERE owner = ?)", [owner])
     }
 
-    /// How many runs of the same job are running, or are queued ahead of this one.
-    pub fn runs_ahead_of(&self, run: &Run) -> Result<usize> {
-        let query = "SELECT count(*) FROM runs INDEXED BY active_runs
-                     WHERE owner IS NOT NULL AND target = ?1 AND job = ?2 AND id != ?3 AND (NOT is_queued OR id < ?3)";
-        let count: i64 =
-            self.database.prepare_cached(query)?.query_row(params![run.target, run.job, run.id], |row| row.get(0))?;
-        Ok(count as usize)
+    /// Whether `limit` runs of the same job are running, or are queued ahead of this one.
+    pub fn has_runs_ahead(&self, run: &Run, limit: usize) -> Result<bool> {
+        let others = "SELECT 1 FROM runs INDEXED BY active_runs WHERE owner IS NOT NULL AND target = ?1 AND job = ?2 AND is_queued";
+        let query = format!("{others} = 0 AND id != ?3 UNION ALL {others} = 1 AND id < ?3 LIMIT 1 OFFSET ?4");
+        Ok(limit == 0
+            || self.database.prepare_cached(&query)?.exists(params![run.target, run.job, run.id, limit as i64 - 1])?)
     }
 
     /// Stores a run. One with no id yet is given one.
     pub fn put_run(&self, run: &mut Run) -> Result<()> {
-        let statement = "INSERT INTO runs (id, target, job, name, logical_time, parent_attempt, owner, is_queued, outcome, end_time, record)
-            VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+        let statement = "INSERT INTO runs (id, target, job, name, logical_time, parent_attempt, owner, is_queued, outcome, end_time, record, queue_time)
+            VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
             ON CONFLICT (id) DO UPDATE SET parent_attempt = ?6, owner = ?7, is_queued = ?8, outcome = ?9, end_time = ?10, record = ?11,
                 cancel_requested = cancel_requested AND ?7 IS NOT NULL
             RETURNING id";
@@ -94,7 +122,8 @@ impl Store {
             is_queued,
             outcome,
             run.end_time,
-            record
+            record,
+            run.queue_time
         ];
         run.id = self.database.prepare_cached(statement)?.query_row(values, |row| row.get(0))?;
         Ok(())
@@ -130,7 +159,10 @@ impl Store {
     }
 
     pub fn request_cancel(&self, run: i64) -> Result<()> {
-        self.database.execute("UPDATE runs SET cancel_requested = 1 WHERE id = ? AND owner IS NOT NULL", [run])?;
+        self.database.execute(
+            "UPDATE runs SET cancel_requested = 1 WHERE id = ? AND owner IS NOT NULL AND NOT cancel_requested",
+            [run],
+        )?;
         Ok(())
     }
 
@@ -141,16 +173,58 @@ impl Store {
         Ok(query.query_map([owner], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    /// Deletes the target's runs that ended before `time`, with their logs.
-    pub fn forget_before(&self, target: &str, time: Millis) -> Result<()> {
-        for run in self.select("target = ? AND end_time < ?", params![target, time])? {
-            self.database.execute(
-                "DELETE FROM attempts WHERE id > ?1 AND id < ?1 + ?2",
-                [run.id * ATTEMPTS_PER_RUN, ATTEMPTS_PER_RUN],
-            )?;
-            self.database.execute("DELETE FROM plans WHERE run_id = ?", [run.id])?;
-            self.database.execute("DELETE FROM runs WHERE id = ?", [run.id])?;
-            std::fs::remove_dir_all(self.log_folder(run.id)).ok();
+    pub fn is_in_an_active_plan(&self, text: &str) -> Result<bool> {
+        let query = "SELECT 1 FROM plans WHERE run_id IN (SELECT id FROM runs INDEXED BY active_runs WHERE owner IS NOT NULL) AND instr(plan, ?)";
+        Ok(self.database.prepare_cached(query)?.exists([text])?)
+    }
+
+    pub fn put_ending(&self, run: &Run) -> Result<()> {
+        let values = params![run.id, run.job_id, serde_json::to_string(&run.outcome())?];
+        self.database.prepare_cached("INSERT INTO endings VALUES (NULL, ?, ?, ?)")?.execute(values)?;
+        Ok(())
+    }
+
+    pub fn last_ending(&self) -> Result<i64> {
+        Ok(self.database.prepare_cached("SELECT coalesce(max(id), 0) FROM endings")?.query_row([], |row| row.get(0))?)
+    }
+
+    /// Its number, its run, its job and its outcome.
+    pub fn ending_after(&self, number: i64) -> Result<Option<(i64, i64, i64, Outcome)>> {
+        let read = |row: &rusqlite::Row| {
+            Ok((row.get(0)?, row.get(1)?, row.get(2)?, serde_json::from_str(row.get_ref(3)?.as_str()?)?))
+        };
+        self.database
+            .prepare_cached("SELECT * FROM endings WHERE id > ? LIMIT 1")?
+            .query_and_then([number], read)?
+            .next()
+            .transpose()
+    }
+
+    /// Deletes a run that has ended, with its logs.
+    pub fn forget(&self, run: &Run) -> Result<()> {
+        let statements = [
+            &format!("DELETE FROM attempts WHERE id > ?1 * {ATTEMPTS_PER_RUN} AND id < (?1 + 1) * {ATTEMPTS_PER_RUN}"),
+            "DELETE FROM plans WHERE run_id = ?",
+            "DELETE FROM outbox WHERE run_id = ?",
+            "DELETE FROM runs WHERE id = ?",
+        ];
+        statements.iter().try_for_each(|it| self.database.prepare_cached(it)?.execute([run.id]).map(drop))?;
+        if run.is_one_off {
+            self.remove_resource(&run.target, super::ONE_OFF, &run.job_id.to_string())?;
+        }
+        std::fs::remove_dir_all(self.log_folder(run.id)).ok();
+        Ok(())
+    }
+
+    /// With no target, those of every target.
+    pub fn forget_before(&self, target: Option<&str>, time: Millis) -> Result<()> {
+        let old = self.select("end_time < ?2 AND (?1 IS NULL OR +target = ?1)", params![target, time])?;
+        old.iter().try_for_each(|run| self.forget(run))?;
+        if !old.is_empty() {
+            let oldest = "coalesce((SELECT min(id) FROM runs), 1 << 62)";
+            self.database.execute_batch(&format!(
+                "DELETE FROM endings WHERE run_id < {oldest}; DELETE FROM marks WHERE key LIKE '{TOKEN}%' AND run_id < {oldest}"
+            ))?;
         }
         Ok(())
     }

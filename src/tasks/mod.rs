@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, bail};
 
 pub use condition::condition;
+pub use probes::listing::{Listing, list_files, list_tables};
 pub use report::{Fault, Report, Status};
 
 use crate::language::notebook;

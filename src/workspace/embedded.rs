@@ -7,15 +7,22 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result};
 use serde_json::{Value as Json, json};
 
-use super::{Workspace, natural_id};
+use super::{Deletion, EXTENSIONS_FIELD, SOURCE_FIELD, Workspace, natural_id, snapshots};
 use crate::plan::{USER_NAME, local_id};
-use crate::store::{Store, target_folder};
+use crate::store::{ONE_OFF, Resource, Store, owner, target_folder};
 
 pub struct Embedded {
     state: PathBuf,
     target: String,
     /// Opened on first use, so that a plan with nothing deployed writes nothing.
     store: Mutex<Option<Store>>,
+}
+
+/// The path in full: `/Users/x` is `/Workspace/Users/x`.
+pub fn in_workspace(path: &str) -> String {
+    let clean = path_clean::clean(format!("/{path}"));
+    let is_whole = ["/Workspace", "/Volumes", "/dbfs"].iter().any(|top| clean.starts_with(top));
+    format!("{}{}", if is_whole { "" } else { "/Workspace" }, clean.display()).trim_end_matches('/').into()
 }
 
 impl Embedded {
@@ -28,8 +35,33 @@ impl Embedded {
         target_folder(&self.state, "deployed", &self.target)
     }
 
-    fn place(&self, path: &str) -> PathBuf {
-        self.top().join(path_clean::clean(format!("/{path}")).strip_prefix("/").unwrap_or(Path::new("")))
+    /// No `..` leads out of the folder. A volume's files are with the rest of the target's data.
+    pub fn place(&self, path: &str) -> PathBuf {
+        let path = in_workspace(path);
+        let top =
+            if path.starts_with("/Volumes") { target_folder(&self.state, "data", &self.target) } else { self.top() };
+        top.join(&path[1..])
+    }
+
+    pub fn make_folder(&self, path: &str) -> std::io::Result<()> {
+        std::fs::create_dir_all(self.place(path)).map(|()| snapshots::outdate(&self.state, &self.target))
+    }
+
+    /// A key that is taken gets the id as a suffix.
+    fn key_for(&self, store: &Store, kind: &str, id: &str, settings: &Json) -> Result<String> {
+        let Some(wanted) = settings[SOURCE_FIELD]["key"].as_str() else {
+            return Ok(format!("{}_{id}", kind.trim_end_matches('s')));
+        };
+        let rivals = store.resources_keyed(&self.target, wanted)?;
+        let own = rivals.iter().find(|it| it.id == id).map(|it| it.key.clone());
+        Ok(own.unwrap_or_else(|| {
+            if rivals.iter().any(|it| it.key == wanted) { format!("{wanted}_{id}") } else { wanted.into() }
+        }))
+    }
+
+    /// A running `bundle serve` hears of each change.
+    fn change(&self, act: impl FnOnce(&Store) -> Result<()>) -> Result<()> {
+        self.with_store(|store| store.atomically(|| act(store))).map(|()| owner::wake_others(&self.state, ""))
     }
 
     fn with_store<T>(&self, act: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
@@ -41,7 +73,7 @@ impl Embedded {
     }
 
     /// The folder that holds a schema's tables or a volume's files.
-    fn data_folder(&self, kind: &str, id: &str) -> Option<PathBuf> {
+    pub fn data_folder(&self, kind: &str, id: &str) -> Option<PathBuf> {
         let (area, name) = match kind {
             "schemas" => ("tables", id.to_lowercase()),
             "volumes" => ("Volumes", id.into()),
@@ -62,12 +94,18 @@ impl Workspace for Embedded {
         true
     }
 
-    fn current_user(&self) -> Result<Json> {
-        Ok(json!({ "userName": USER_NAME, "displayName": "local", "id": local_id(USER_NAME).to_string() }))
+    fn has_extensions(&self) -> bool {
+        true
     }
 
-    fn look_up(&self, _: &str, name: &str) -> Result<String> {
-        Ok(local_id(name).to_string())
+    fn current_user(&self) -> Result<Json> {
+        Ok(
+            json!({ "userName": USER_NAME, "displayName": "local", "id": local_id(USER_NAME).to_string(), "active": true, EXTENSIONS_FIELD: true }),
+        )
+    }
+
+    fn look_up(&self, kind: &str, name: &str) -> Result<String> {
+        Ok(self.find(&format!("{kind}s"), &json!({ "name": name }))?.pop().unwrap_or(local_id(name).to_string()))
     }
 
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
@@ -88,15 +126,18 @@ impl Workspace for Embedded {
         draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
         match if overwrite { draft.persist(place) } else { draft.persist_noclobber(place) } {
             Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-            other => Ok(other.map(|_| true)?),
+            other => Ok(other.map(|_| snapshots::outdate(&self.state, &self.target)).map(|()| true)?),
         }
     }
 
-    fn delete(&self, path: &str, _: bool) -> Result<()> {
+    fn delete(&self, path: &str, deletion: Deletion) -> Result<()> {
         let place = self.place(path);
+        if deletion == Deletion::FolderIfEmpty && place.read_dir().is_ok_and(|mut inside| inside.next().is_some()) {
+            return Ok(());
+        }
         match if place.is_dir() { std::fs::remove_dir_all(place) } else { std::fs::remove_file(place) } {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            other => Ok(other?),
+            other => Ok(other.map(|()| snapshots::outdate(&self.state, &self.target))?),
         }
     }
 
@@ -106,12 +147,8 @@ impl Workspace for Embedded {
     }
 
     fn get(&self, kind: &str, id: &str) -> Result<Option<Json>> {
-        let text = if Store::exists(&self.state) {
-            self.with_store(|store| store.resource(&self.target, kind, id))?
-        } else {
-            None
-        };
-        Ok(text.map(|text| serde_json::from_str(&text)).transpose()?)
+        let found = Store::exists(&self.state).then(|| self.with_store(|store| store.resource(&self.target, kind, id)));
+        Ok(found.transpose()?.flatten().map(|it| it.settings))
     }
 
     fn find(&self, kind: &str, settings: &Json) -> Result<Vec<String>> {
@@ -127,26 +164,44 @@ impl Workspace for Embedded {
     }
 
     fn update(&self, kind: &str, id: &str, settings: &Json) -> Result<()> {
-        self.with_store(|store| {
-            store.put_resource(&self.target, kind, id, settings["name"].as_str(), &settings.to_string())
+        if let Some(new) = natural_id(kind, settings).filter(|new| kind == "volumes" && new != id) {
+            let folders = self.data_folder(kind, id).filter(|it| it.exists()).zip(self.data_folder(kind, &new));
+            folders.map(|(from, to)| std::fs::rename(from, to)).transpose()?;
+            return self
+                .update(kind, &new, settings)
+                .and_then(|()| self.change(|store| store.remove_resource(&self.target, kind, id)));
+        }
+        self.change(|store| {
+            let key = if ["jobs", "pipelines", ONE_OFF].contains(&kind) {
+                self.key_for(store, kind, id, settings)?
+            } else {
+                String::new()
+            };
+            let (target, created) = (self.target.clone(), crate::engine::now());
+            store.put_resource(&Resource {
+                target,
+                kind: kind.into(),
+                id: id.into(),
+                key,
+                created,
+                settings: settings.clone(),
+            })
         })?;
         Ok(self.data_folder(kind, id).map_or(Ok(()), std::fs::create_dir_all)?)
     }
 
     fn remove(&self, kind: &str, id: &str, _: &Json) -> Result<()> {
         self.data_folder(kind, id).filter(|folder| folder.exists()).map_or(Ok(()), std::fs::remove_dir_all)?;
-        self.with_store(|store| store.remove_resource(&self.target, kind, id))
+        self.change(|store| store.remove_resource(&self.target, kind, id))
     }
 
     fn is_running(&self, kind: &str, id: &str) -> Result<bool> {
         self.with_store(|store| {
-            let runs = store
-                .active_owners()?
-                .iter()
-                .map(|owner| store.runs_owned_by(owner))
-                .collect::<Result<Vec<_>>>()?
-                .concat();
-            Ok(kind == "jobs" && runs.iter().any(|run| run.job_id.to_string() == id))
+            let runs = store.runs(
+                &*self.target,
+                crate::store::Filter { is_active: Some(true), limit: usize::MAX >> 1, ..Default::default() },
+            )?;
+            Ok(matches!(kind, "jobs" | "pipelines") && runs.iter().any(|run| run.job_id.to_string() == id))
         })
     }
 

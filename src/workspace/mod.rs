@@ -1,16 +1,24 @@
 //! One interface to the place that a bundle is deployed to, with two sides: the embedded engine, and a Databricks
 //! workspace over REST. Nothing here compares or decides.
 
+mod catalog;
 mod embedded;
 pub mod rest;
+mod snapshots;
 
 use anyhow::Result;
 use serde_json::Value as Json;
 
-pub use embedded::Embedded;
+pub use catalog::Catalog;
+pub use embedded::{Embedded, in_workspace};
 
 /// The resource types that every side can deploy.
 pub const DEPLOYABLE: [&str; 4] = ["jobs", "pipelines", "schemas", "volumes"];
+
+/// A field of a job or a pipeline for a side that has our extensions: its `key`, its `bundle` and that one's `root`.
+pub const SOURCE_FIELD: &str = "bundlec_source";
+/// A field of the current user, by which `bundle serve` says that it has our extensions.
+pub const EXTENSIONS_FIELD: &str = "bundlecExtensions";
 
 /// Marks an error after which the call may or may not have taken effect.
 #[derive(Debug)]
@@ -22,11 +30,22 @@ impl std::fmt::Display for Uncertain {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Deletion {
+    /// A file, or a folder with all that it holds.
+    Tree,
+    /// Named with its extension.
+    Notebook,
+    FolderIfEmpty,
+}
+
 /// A `kind` is a resource type, or `permissions` or `grants`, whose id is that of their object, such as `/jobs/42`.
 pub trait Workspace: Sync {
     fn name(&self) -> String;
-    /// Whether it takes our extensions, and records the types of resource that it cannot create.
+    /// Whether it is on this machine, and records the types of resource that it cannot create.
     fn is_embedded(&self) -> bool;
+    /// Known once the current user is.
+    fn has_extensions(&self) -> bool;
     /// The SCIM user.
     fn current_user(&self) -> Result<Json>;
     /// The id of the one object of this kind and name.
@@ -35,15 +54,15 @@ pub trait Workspace: Sync {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
     /// Makes the folders on the way. Returns false if the file is there and may not be overwritten.
     fn write(&self, path: &str, content: &[u8], overwrite: bool) -> Result<bool>;
-    /// A file or a folder, which need not exist. `path` has its extension even if it is a notebook.
-    fn delete(&self, path: &str, is_notebook: bool) -> Result<()>;
+    /// It need not exist.
+    fn delete(&self, path: &str, deletion: Deletion) -> Result<()>;
     fn share_folder(&self, path: &str, permissions: &[Json]) -> Result<()>;
 
     fn get(&self, kind: &str, id: &str) -> Result<Option<Json>>;
     /// The ids of the objects that have the name in these settings.
     fn find(&self, kind: &str, settings: &Json) -> Result<Vec<String>>;
     fn create(&self, kind: &str, settings: &Json) -> Result<String>;
-    /// Replaces all settings.
+    /// Replaces all settings. A volume with a new name moves to its new id.
     fn update(&self, kind: &str, id: &str, settings: &Json) -> Result<()>;
     /// What is already gone counts as removed.
     fn remove(&self, kind: &str, id: &str, last_settings: &Json) -> Result<()>;

@@ -4,5 +4,6 @@ mod compiler;
 mod deploy;
 mod engine;
 mod properties;
+mod server;
 mod support;
 mod validate;

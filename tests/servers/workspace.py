@@ -92,6 +92,8 @@ def workspace(action, query, body):
     if path not in files and (action == "export" or path not in folders):
         raise missing(path)
     if action == "delete":
+        if not body["recursive"] and any(name.startswith(f"{path}/") for name in files):
+            raise Refusal(400, "DIRECTORY_NOT_EMPTY", f"{path} is not empty.")
         for name in [name for name in [*files, *folders] if f"{name}/".startswith(f"{path}/")]:
             files.pop(name, None)
             folders.discard(name)
@@ -138,6 +140,9 @@ def resource(method, path, body):
         raise missing(path)
     if method == "DELETE":
         return objects.pop(path)
+    if "new_name" in body:
+        body["name"] = body.pop("new_name")
+        objects[path := f"{path.rsplit('.', 1)[0]}.{body['name']}"] = objects.pop(path)
     objects[path] = {**({} if method == "PUT" else objects[path]), **body}
     return {"spec": objects[path]} if path.startswith("pipelines") else objects[path]
 

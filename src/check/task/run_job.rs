@@ -50,7 +50,9 @@ pub(super) fn check(check: &Check, _: &Job, task: &Task) {
 }
 
 pub(super) fn check_job_key(check: &Check, node: &Node) {
-    if let Some(key) = node.known_str().filter(|key| check.job(key).is_none() && !check.resolved.is_incomplete) {
+    if let Some(key) = node.known_str().filter(|key| {
+        check.job(key).is_none() && !check.resolved.is_incomplete && !check.context.options.has_other_jobs
+    }) {
         let problem = UNDEFINED_RESOURCE.at(node, format!("this bundle has no job `{key}`"));
         check.add(problem.maybe_help(choices(key, check.jobs.iter().map(|job| job.key))));
     }

@@ -50,10 +50,11 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
 
 /// A job that starts this one pushes its own parameters down.
 fn has_parent(check: &Check, job: &Job) -> bool {
-    check
-        .parents
-        .get_or_init(|| {
-            check.jobs.iter().flat_map(Job::all_tasks).filter_map(|task| Some(task.child_job()?.0.into())).collect()
-        })
-        .contains(job.key)
+    check.context.options.has_other_jobs
+        || check
+            .parents
+            .get_or_init(|| {
+                check.jobs.iter().flat_map(Job::all_tasks).filter_map(|task| Some(task.child_job()?.0.into())).collect()
+            })
+            .contains(job.key)
 }

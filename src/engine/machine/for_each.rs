@@ -102,7 +102,7 @@ impl ActiveRun {
             if self.task(index).disabled {
                 self.finish(index, Outcome::Disabled, String::new(), shared)
             } else {
-                self.request(index, shared)
+                self.launch(index, shared)
             }
         }
         let Some(state) = self.looping(position).filter(|state| state.active.is_empty()) else { return };

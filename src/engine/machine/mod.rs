@@ -14,10 +14,10 @@ mod step;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub use repair::Rerun;
 use run::ActiveRun;
 use slots::Slots;
 
+use super::notifications::Occasion;
 use crate::plan::{Action, Plan, Values};
 use crate::store::{Attempt, Millis, Outcome, Run};
 use crate::tasks::Report;
@@ -28,6 +28,8 @@ pub struct StepId {
     index: usize,
 }
 
+pub const INTERRUPTED: &str = "interrupted: the process that ran it ended";
+
 /// The step index under which a run's own alarm is kept.
 const WHOLE_RUN: usize = usize::MAX;
 
@@ -35,9 +37,8 @@ const WHOLE_RUN: usize = usize::MAX;
 pub struct Start {
     pub run: Run,
     pub plan: Arc<Plan>,
-    /// For a repair: the attempts so far, and which tasks to run again.
+    /// The attempts so far, if the run is repaired or resumed.
     pub history: Vec<Attempt>,
-    pub rerun: Rerun,
 }
 
 pub enum Event {
@@ -45,6 +46,7 @@ pub enum Event {
     /// The work that a `Command::Begin` asked for has ended.
     Report(StepId, Box<Report>),
     Cancel(i64),
+    CancelAttempt(i64),
     /// Only time has passed.
     Tick,
 }
@@ -53,7 +55,7 @@ pub enum Event {
 pub struct Work {
     pub step: StepId,
     pub attempt: Attempt,
-    /// The attempt before this one, if it was interrupted.
+    /// The attempt, this or the one before it, that was under way when an engine stopped.
     pub interrupted: Option<i64>,
     /// With every reference filled in.
     pub action: Action,
@@ -65,11 +67,14 @@ pub struct Work {
 pub enum Command {
     /// Store this before acting on any command after it.
     Record(Box<Attempt>),
+    /// What has happened to the attempt of a task that has notifications.
+    Notify(Box<Attempt>, Occasion),
     Begin(Box<Work>),
     /// End the step's work. A `Report` must still follow.
     Stop(StepId),
     Warn {
         run: i64,
+        attempt: Option<Box<Attempt>>,
         message: String,
     },
     End {
@@ -110,6 +115,12 @@ impl Machine {
                 self.with_run(step.run, |run, shared| run.on_report(step.index, *report, shared))
             }
             Event::Cancel(id) => self.with_run(id, |run, shared| run.wind_down(Outcome::Canceled, shared)),
+            Event::CancelAttempt(id) => self.with_run(id / crate::store::ATTEMPTS_PER_RUN, |run, shared| {
+                let index = run.steps.iter().position(|step| step.attempt.id == id);
+                index
+                    .into_iter()
+                    .for_each(|index| run.interrupt(index, Outcome::Canceled, "the task was cancelled".into(), shared));
+            }),
             Event::Tick => {}
         }
         loop {

@@ -26,14 +26,11 @@ impl ActiveRun {
         if let Some(text) = item.or(self.plan.value_of(reference)?) {
             return Ok(text);
         }
+        let commits = || run.details.as_object().filter(|_| run.trigger == Trigger::Table).into_iter().flatten();
         Ok(match reference {
             Reference::Fact(Fact::JobRunId) => run.id.to_string(),
             Reference::Fact(Fact::RepairCount) => run.repairs.len().to_string(),
-            Reference::Fact(Fact::TriggerType) => match run.trigger {
-                Trigger::OneTime => "one_time".into(),
-                Trigger::RunJobTask => "run_job_task".into(),
-                Trigger::Periodic => "periodic".into(),
-            },
+            Reference::Fact(Fact::TriggerType) => run.trigger.name(),
             Reference::Fact(Fact::TaskName) => step.attempt.task.clone(),
             Reference::Fact(Fact::TaskRunId) => step.attempt.id.to_string(),
             Reference::Fact(Fact::TaskNotebookPath) => notebook_path(self.task(index)),
@@ -59,10 +56,18 @@ impl ActiveRun {
                 value.to_string()
             }
             Reference::Task { key, field } => self.of_task(key, field)?,
-            // No such trigger started this run, so nothing has changed and nothing has arrived.
-            Reference::Fact(Fact::UpdatedTables | Fact::ModelUpdates) => "[]".into(),
+            Reference::Fact(Fact::UpdatedTables) => {
+                commits().map(|(table, _)| table.as_str()).collect::<Json>().to_string()
+            }
+            Reference::Fact(Fact::ModelUpdates) => "[]".into(),
             Reference::Fact(Fact::FileArrivalLocation) => self.plan.job.file_arrival_url.clone().unwrap_or_default(),
-            Reference::TableCommit { .. } => String::new(),
+            Reference::TableCommit { table, timestamp } => {
+                let commit =
+                    commits().find(|(name, _)| table.as_ref().is_none_or(|it| it == *name)).map(|(_, commit)| commit);
+                let time =
+                    |commit: &Json| Some(format!("{:.3}", Timestamp::from_millisecond(commit[1].as_i64()?).ok()?));
+                commit.and_then(|it| if *timestamp { time(it) } else { Some(it[0].to_string()) }).unwrap_or_default()
+            }
             _ => return Err("it is not available here".into()),
         })
     }

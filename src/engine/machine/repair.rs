@@ -1,32 +1,28 @@
-//! What a repair keeps of a run's earlier attempts.
+//! What a repair keeps of a run's earlier attempts. A run that is resumed also keeps all that ended since its last repair.
 
 use foldhash::HashMap;
 use serde_json::Value as Json;
 
 use crate::model::graph::TaskGraph;
 use crate::plan::Plan;
-use crate::store::{Attempt, Outcome};
-
-/// The tasks to run again, besides those that never ended and whatever depends on any of them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Rerun {
-    #[default]
-    Failed,
-    Named(Vec<String>),
-    Everything,
-}
+use crate::store::{Attempt, Outcome, Rerun, Run};
 
 /// Tasks are numbered by their place in the plan.
 pub(super) struct Past {
     /// The last attempt of each task, and of each item.
     last: HashMap<(usize, Option<usize>), Attempt>,
     is_kept: Vec<bool>,
+    /// The number of the repair under way, and how many retries each step has had in it.
+    round: usize,
+    retries: HashMap<(usize, Option<usize>), i64>,
     /// For each for-each, the items of its attempts with a higher id than this may be kept.
     items_valid_after: Vec<i64>,
 }
 
 impl Past {
-    pub fn new(plan: &Plan, graph: &TaskGraph, history: Vec<Attempt>, rerun: &Rerun) -> Past {
+    pub fn new(plan: &Plan, graph: &TaskGraph, run: &Run, history: Vec<Attempt>) -> Past {
+        let (round, rerun) = (run.repairs.len(), run.repairs.last().map_or(&Rerun::Failed, |it| &it.rerun));
+        let mut retries = HashMap::default();
         let positions = plan.positions();
         let (mut last, mut outer_positions) = (HashMap::default(), HashMap::default());
         let mut items_valid_after = vec![0; plan.tasks.len()];
@@ -40,6 +36,9 @@ impl Past {
                 if attempt.outcome == Some(Outcome::Success) {
                     items_valid_after[position] = attempt.id;
                 }
+            }
+            if let Some(place) = place.filter(|_| attempt.repair == round) {
+                *retries.entry(place).or_insert(-1) += 1;
             }
             last.extend(place.map(|place| (place, attempt)));
         }
@@ -63,10 +62,20 @@ impl Past {
                     Rerun::Named(_) => is_named || attempt.is_interrupted,
                     _ => attempt.outcome.is_some_and(Outcome::is_failure),
                 };
-                attempt.outcome.is_some() && !is_asked_for && attempt.id > inputs_from
+                attempt.outcome.is_some() && (attempt.repair == round || (!is_asked_for && attempt.id > inputs_from))
             });
         }
-        Past { last, is_kept, items_valid_after }
+        Past { last, is_kept, round, retries, items_valid_after }
+    }
+
+    /// The attempt that was under way when the engine stopped, and the retries before it.
+    pub fn open(&self, position: usize, item: Option<usize>) -> Option<(Attempt, i64)> {
+        let attempt = self.last(position, item).filter(|it| it.outcome.is_none())?;
+        Some((attempt.clone(), *self.retries.get(&(position, item))?))
+    }
+
+    pub fn is_resumed(&self) -> bool {
+        !self.retries.is_empty()
     }
 
     pub fn last(&self, position: usize, item: Option<usize>) -> Option<&Attempt> {
@@ -80,7 +89,10 @@ impl Past {
     pub fn kept_item(&self, position: usize, at: usize, input: &Json) -> Option<&Attempt> {
         let is_same =
             |(outer, _, earlier): &(i64, usize, Json)| *outer > self.items_valid_after[position] && earlier == input;
-        self.last(position, Some(at))
-            .filter(|it| it.outcome.is_some_and(|it| !it.is_failure()) && it.item.as_ref().is_some_and(is_same))
+        self.last(position, Some(at)).filter(|it| {
+            it.outcome.is_some_and(|outcome| {
+                it.repair == self.round || (!outcome.is_failure() && it.item.as_ref().is_some_and(is_same))
+            })
+        })
     }
 }

@@ -34,12 +34,14 @@ pub(super) struct ActiveRun {
 }
 
 impl ActiveRun {
-    pub fn new(Start { run, plan, history, rerun }: Start, now: Millis) -> ActiveRun {
+    pub fn new(Start { run, plan, history }: Start, now: Millis) -> ActiveRun {
         let graph = plan.graph();
         let last_attempt_id = history.last().map_or(run.id * ATTEMPTS_PER_RUN, |attempt| attempt.id);
-        let past = Past::new(&plan, &graph, history, &rerun);
+        let past = Past::new(&plan, &graph, &run, history);
+        let began =
+            run.repairs.last().map(|it| it.start_time).or(run.start_time).filter(|_| past.is_resumed()).unwrap_or(now);
         let mut values = run.inherited_values.clone();
-        for task in plan.tasks.iter().flat_map(|task| std::iter::once(task).chain(task.inner())) {
+        for task in plan.all_tasks() {
             values.entry(task.key.clone()).or_default();
         }
         let mut active = ActiveRun {
@@ -54,7 +56,7 @@ impl ActiveRun {
             last_attempt_id,
             ended: VecDeque::new(),
             ending: None,
-            began: now,
+            began,
             has_warned: false,
             alarm: None,
         };
@@ -138,7 +140,7 @@ impl ActiveRun {
                 self.steps[position].attempt.is_passed_over = true;
                 self.finish(position, Outcome::Excluded, "skipped with `--skip`".into(), shared);
             }
-            None => self.request(position, shared),
+            None => self.launch(position, shared),
         }
     }
 
@@ -173,6 +175,7 @@ impl ActiveRun {
             self.has_warned = true;
             shared.commands.push(Command::Warn {
                 run: self.record.id,
+                attempt: None,
                 message: format!("the job has run for more than {seconds} s"),
             });
         }

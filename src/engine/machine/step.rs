@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 use super::for_each::Loop;
 use super::run::ActiveRun;
 use super::{Command, Shared, Work, after_seconds, sensor};
+use crate::engine::notifications::Occasion;
 use crate::plan::{Action, Sensor};
 use crate::store::{Attempt, Millis, Outcome};
 use crate::tasks::{Fault, Report, Status, condition};
@@ -94,6 +95,30 @@ impl ActiveRun {
         shared.commands.push(Command::Record(self.steps[index].attempt.clone().into()));
     }
 
+    fn notify(&self, index: usize, occasion: Occasion, shared: &mut Shared) {
+        if self.task(index).notifications.is_some() {
+            shared.commands.push(Command::Notify(self.steps[index].attempt.clone().into(), occasion));
+        }
+    }
+
+    /// Starts the step, or carries on from where an engine that stopped left it. What only waited goes on waiting, and
+    /// what had a process follows its retry policy.
+    pub fn launch(&mut self, index: usize, shared: &mut Shared) {
+        let step = &mut self.steps[index];
+        let Some(open) = self.past.open(step.position, step.item.as_ref().map(|item| item.0)) else {
+            return self.request(index, shared);
+        };
+        (step.attempt, step.retries) = open;
+        match (step.attempt.next_time, &self.task(index).action) {
+            (Some(until), _) => self.enter(index, State::Sleeping { until }, shared),
+            (None, Action::Sensor(_) | Action::ForEach { .. } | Action::RunJob(_)) => self.request(index, shared),
+            (None, _) => {
+                self.steps[index].attempt.is_interrupted = true;
+                self.fail(index, Fault::Execution, super::INTERRUPTED.into(), shared);
+            }
+        }
+    }
+
     /// Starts the step now, or once it has a slot. Only work that uses this machine needs one.
     pub fn request(&mut self, index: usize, shared: &mut Shared) {
         let action = &self.task(index).action;
@@ -119,6 +144,9 @@ impl ActiveRun {
         step.attempt.deadline = step.attempt.deadline.or(timeout.map(|timeout| now.saturating_add(timeout)));
         (step.attempt.next_time, step.checks) = (None, step.checks + 1);
         self.enter(index, State::Running { since: now, stopping: None }, shared);
+        if is_first {
+            self.notify(index, Occasion::Started { is_retry: self.steps[index].retries > 0 }, shared);
+        }
 
         let mut action = match self.filled_action(index) {
             Ok(action) => action,
@@ -151,7 +179,9 @@ impl ActiveRun {
                 }
                 let step = &self.steps[index];
                 let earlier = self.past.last(step.position, step.item.as_ref().map(|item| item.0));
-                let interrupted = earlier.filter(|it| it.is_interrupted && step.retries == 0).map(|it| it.id);
+                let interrupted = earlier
+                    .filter(|it| it.id == step.attempt.id || (it.is_interrupted && step.retries == 0))
+                    .map(|it| it.id);
                 let (run, plan, values) = (self.record.clone(), self.plan.clone(), self.values.clone());
                 let work = Work {
                     step: self.id(index),
@@ -218,6 +248,7 @@ impl ActiveRun {
             return self.finish(index, outcome, message, shared);
         }
         self.close_attempt(index, outcome, message, shared);
+        self.notify(index, Occasion::Ended { outcome, will_retry: true }, shared);
         (self.steps[index].retries, self.steps[index].has_warned) = (self.steps[index].retries + 1, false);
         self.open_attempt(index);
         self.steps[index].attempt.message = "waiting to retry".into();
@@ -242,6 +273,7 @@ impl ActiveRun {
 
     pub fn finish(&mut self, index: usize, outcome: Outcome, message: String, shared: &mut Shared) {
         self.close_attempt(index, outcome, message, shared);
+        self.notify(index, Occasion::Ended { outcome, will_retry: false }, shared);
         self.enter(index, State::Done, shared);
         self.ended.push_back(index);
     }
@@ -300,7 +332,11 @@ impl ActiveRun {
                 self.steps[index].attempt.label(),
                 limits.warn_after_seconds.unwrap_or(0)
             );
-            shared.commands.push(Command::Warn { run: self.record.id, message });
+            shared.commands.push(Command::Warn {
+                run: self.record.id,
+                attempt: Some(self.steps[index].attempt.clone().into()),
+                message,
+            });
         }
         if time_out {
             self.interrupt(

@@ -122,7 +122,15 @@ impl Session {
         let named = [&base.executable, &base.version]
             .into_iter()
             .chain(&libraries.arguments)
-            .map(|text| text.clone().into_bytes());
+            // A wheel is known by its name and its content, wherever a deploy has put it.
+            .map(|text| {
+                text.rsplit('/')
+                    .next()
+                    .filter(|name| text.starts_with('/') && name.contains(".whl"))
+                    .unwrap_or(text)
+                    .as_bytes()
+                    .to_vec()
+            });
         Ok(format!("env-{}", fingerprint(named.chain(contents))))
     }
 

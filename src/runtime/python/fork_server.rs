@@ -10,7 +10,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
@@ -18,7 +18,7 @@ use serde_json::{Value as Json, json};
 
 use crate::runtime::session::ending;
 use crate::runtime::stopper::Group;
-use crate::runtime::watchdog::ATTEMPT_MARK;
+use crate::runtime::watchdog::{ATTEMPT_MARK, Watchdog};
 use crate::runtime::{Session, lock};
 
 const LONGEST_MESSAGE: u64 = 64 << 20;
@@ -26,6 +26,16 @@ const LONGEST_MESSAGE: u64 = 64 << 20;
 pub(super) struct ForkServer {
     socket: Mutex<UnixStream>,
     process: Mutex<Child>,
+    watchdog: Arc<Watchdog>,
+}
+
+impl Drop for ForkServer {
+    fn drop(&mut self) {
+        let mut process = lock(&self.process);
+        process.kill().ok();
+        self.watchdog.tell(-(process.id() as i32));
+        process.wait().ok();
+    }
 }
 
 pub struct Channel<'a> {
@@ -42,7 +52,7 @@ impl ForkServer {
         let mut command = session
             .command(python)
             .context("Python tasks need Python 3.9 or later; `run.python` in `bundle.toml` names one")?;
-        // It outlives this attempt, and ends with the engine.
+        // It outlives this attempt, and ends with the runtime.
         let process = command
             .arg(launcher)
             .args(spark_packages)
@@ -51,7 +61,7 @@ impl ForkServer {
             .spawn()
             .context("cannot start Python")?;
         session.runtime.watchdog.tell(process.id() as i32);
-        Ok(ForkServer { socket: socket.into(), process: process.into() })
+        Ok(ForkServer { socket: socket.into(), process: process.into(), watchdog: session.runtime.watchdog.clone() })
     }
 
     pub fn is_alive(&self) -> bool {

@@ -56,7 +56,8 @@ impl Runtime {
             .into_iter()
             .chain([self.settings.folder.join(".venv")]);
         let found = || environments.map(|folder| folder.join("bin/python")).find(|python| python.exists());
-        self.settings.run.python.as_ref().map(PathBuf::from).or_else(found).unwrap_or("python3".into())
+        let named = |name: &String| if name.contains('/') { self.settings.folder.join(name) } else { name.into() };
+        self.settings.run.python.as_ref().map(named).or_else(found).unwrap_or("python3".into())
     }
 }
 

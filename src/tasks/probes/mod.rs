@@ -1,6 +1,7 @@
 //! One check of a sensor. The engine answers `external_task` itself, from its history.
 
 mod database;
+pub(super) mod listing;
 mod local_files;
 mod object_files;
 
@@ -110,6 +111,12 @@ fn query_result(cell: Option<bool>, fail_on_empty: bool) -> Result<Report> {
     })
 }
 
+/// `None` for what is in an object store.
+fn local_place(runtime: &crate::runtime::Runtime, path: &str) -> Option<std::path::PathBuf> {
+    let local = runtime.storage.local(path).or_else(|| path.strip_prefix("file:").map(Into::into));
+    local.or_else(|| (!path.contains("://")).then(|| runtime.root.join(path)))
+}
+
 /// The first file that matches, on this machine or in an object store.
 fn find(
     session: &Session,
@@ -118,8 +125,7 @@ fn find(
     accept: impl Fn(&str) -> bool + Send + 'static,
 ) -> Result<Option<String>> {
     let runtime = &session.runtime;
-    let local = runtime.storage.local(pattern).or_else(|| pattern.strip_prefix("file:").map(Into::into));
-    match local.or_else(|| (!pattern.contains("://")).then(|| runtime.root.join(pattern))) {
+    match local_place(runtime, pattern) {
         Some(path) => {
             // The folders that are ours may have wildcard characters in their names.
             let base = [&runtime.storage.folder, &runtime.root]

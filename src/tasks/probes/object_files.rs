@@ -12,6 +12,7 @@ use object_store::gcp::GoogleCloudStorageBuilder;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
 
+use super::listing::{Listing, MOST_FILES, is_hidden};
 use super::local_files::{OPTIONS, dialect};
 use crate::config::glob::has_wildcard;
 
@@ -52,9 +53,7 @@ pub(super) fn find(
     recursive: bool,
     accept: &dyn Fn(&str) -> bool,
 ) -> Result<Option<String>> {
-    let after_scheme = url.find("://").map_or(0, |at| at + 3);
-    let (bucket_url, pattern) = url.split_at(url[after_scheme..].find('/').map_or(url.len(), |at| after_scheme + at));
-    let pattern = pattern.trim_matches('/');
+    let (bucket_url, pattern) = split(url);
     let fixed: Vec<&str> = pattern.split('/').take_while(|name| !has_wildcard(name)).collect();
     let (prefix, matcher) = (Path::parse(fixed.join("/"))?, glob::Pattern::new(&dialect(pattern, recursive))?);
     let is_match = |key: &str| {
@@ -72,16 +71,45 @@ pub(super) fn find(
         let mut listing = store.list(Some(&prefix));
         while let Some(object) = listing.try_next().await? {
             let key = object.location.as_ref();
-            // Consoles mark a folder with an empty object whose name ends in a slash, which the client drops.
-            let is_file = async || object.size > 0 || store.head(&object.location).await.is_ok();
-            if is_match(key) && accept(key) && is_file().await {
+            if is_match(key) && accept(key) && is_file(&*store, &object).await {
                 return Ok(Some(key.into()));
             }
         }
         anyhow::Ok(None)
     };
-    let found = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(search);
-    found
+    wait_for(url, search)
+}
+
+pub(super) fn list(url: &str, variables: &BTreeMap<String, OsString>) -> Result<Listing> {
+    let (bucket_url, folder) = split(url);
+    wait_for(url, async {
+        let (store, mut listing) = (connect(bucket_url, variables)?, Listing::new());
+        let mut objects = store.list(Some(&Path::parse(folder)?));
+        while let Some(object) = objects.try_next().await?.filter(|_| listing.len() <= MOST_FILES) {
+            let name = object.location.as_ref().strip_prefix(folder).unwrap_or_default().trim_start_matches('/');
+            if !is_hidden(name) && is_file(&*store, &object).await {
+                listing.insert(name.into(), (object.size as i64, object.last_modified.timestamp_millis()));
+            }
+        }
+        Ok(listing)
+    })
+}
+
+/// Consoles mark a folder with an empty object whose name ends in a slash, which the client drops.
+async fn is_file(store: &dyn ObjectStore, object: &object_store::ObjectMeta) -> bool {
+    object.size > 0 || store.head(&object.location).await.is_ok()
+}
+
+/// The bucket's URL, and the path in it.
+fn split(url: &str) -> (&str, &str) {
+    let after_scheme = url.find("://").map_or(0, |at| at + 3);
+    let (bucket_url, path) = url.split_at(url[after_scheme..].find('/').map_or(url.len(), |at| after_scheme + at));
+    (bucket_url, path.trim_matches('/'))
+}
+
+fn wait_for<T>(url: &str, listing: impl Future<Output = Result<T>>) -> Result<T> {
+    let listed = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(listing);
+    listed
         .map_err(|error| anyhow::anyhow!("{error}"))
         .with_context(|| format!("cannot list `{url}` (credentials come from `run.pass_env` in `bundle.toml`)"))
 }

@@ -47,6 +47,10 @@ pub(super) fn is_taken(error: &anyhow::Error) -> bool {
     error.downcast_ref::<Refusal>().is_some_and(|it| it.status == 409 || it.code.ends_with("ALREADY_EXISTS"))
 }
 
+pub(super) fn is_not_empty(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Refusal>().is_some_and(|it| it.code == "DIRECTORY_NOT_EMPTY")
+}
+
 pub(super) fn unless_missing<T>(outcome: Result<T>) -> Result<Option<T>> {
     outcome.map(Some).or_else(|error| if is_missing(&error) { Ok(None) } else { Err(error) })
 }

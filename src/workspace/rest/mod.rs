@@ -14,15 +14,16 @@ use serde_json::{Value as Json, json};
 
 pub use credentials::{Credentials, names_workspace};
 
-use super::{Workspace, natural_id};
+use super::{Deletion, Workspace, natural_id};
 use crate::language::reference::as_text;
 use client::Repeat::{Safe, Unsafe};
-use client::{Client, is_missing, is_taken, unless_missing};
+use client::{Client, is_missing, is_not_empty, is_taken, unless_missing};
 
 pub const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 
 pub struct Rest {
     client: Client,
+    has_extensions: std::sync::OnceLock<bool>,
 }
 
 fn encoded(path: &str) -> String {
@@ -44,7 +45,7 @@ fn object(kind: &str, id: &str) -> String {
 
 impl Rest {
     pub fn new(credentials: Credentials) -> Result<Rest> {
-        Ok(Rest { client: Client::new(credentials)? })
+        Ok(Rest { client: Client::new(credentials)?, has_extensions: Default::default() })
     }
 
     fn post(&self, path: &str, body: Json) -> Result<()> {
@@ -61,11 +62,21 @@ impl Workspace for Rest {
         false
     }
 
+    fn has_extensions(&self) -> bool {
+        self.has_extensions.get() == Some(&true)
+    }
+
     fn current_user(&self) -> Result<Json> {
-        self.client.get("2.0/preview/scim/v2/Me", &[])
+        let user = self.client.get("2.0/preview/scim/v2/Me", &[])?;
+        self.has_extensions.get_or_init(|| user[super::EXTENSIONS_FIELD] == true);
+        Ok(user)
     }
 
     fn look_up(&self, kind: &str, name: &str) -> Result<String> {
+        // The embedded engine has no clusters or warehouses, and needs none.
+        if self.has_extensions() && !matches!(kind, "job" | "pipeline") {
+            return Ok(crate::plan::local_id(name).to_string());
+        }
         self.only_id_named(kind, name)
     }
 
@@ -92,16 +103,17 @@ impl Workspace for Rest {
         uploaded.map(|_| true).or_else(|error| if !overwrite && is_taken(&error) { Ok(false) } else { Err(error) })
     }
 
-    fn delete(&self, path: &str, is_notebook: bool) -> Result<()> {
+    fn delete(&self, path: &str, deletion: Deletion) -> Result<()> {
         let deleted = if path.starts_with("/Volumes/") {
             self.client
                 .call(Method::DELETE, &format!("2.0/fs/files/{}", encoded(path)), Safe, |request| request)
                 .map(drop)
         } else {
-            let stored = path.rsplit_once('.').filter(|_| is_notebook).map_or(path, |(stem, _)| stem);
-            self.post("2.0/workspace/delete", json!({ "path": stored, "recursive": !is_notebook }))
+            let stored =
+                path.rsplit_once('.').filter(|_| deletion == Deletion::Notebook).map_or(path, |(stem, _)| stem);
+            self.post("2.0/workspace/delete", json!({ "path": stored, "recursive": deletion == Deletion::Tree }))
         };
-        unless_missing(deleted).map(drop)
+        unless_missing(deleted).map(drop).or_else(|error| if is_not_empty(&error) { Ok(()) } else { Err(error) })
     }
 
     fn share_folder(&self, path: &str, permissions: &[Json]) -> Result<()> {
@@ -151,6 +163,9 @@ impl Workspace for Rest {
                     .into_iter()
                     .filter(|field| settings.get(field).is_some())
                     .for_each(|field| changeable[field] = settings[field].clone());
+                if natural_id(kind, settings).is_some_and(|new| !new.eq_ignore_ascii_case(id)) {
+                    changeable["new_name"] = settings["name"].clone();
+                }
                 self.client.send(Method::PATCH, &object(kind, id), Safe, &changeable).map(drop)
             }
         }

@@ -21,7 +21,10 @@ fn the_whole_cycle() {
     );
     assert_eq!(results(&run), "SUCCESS each=SUCCESS first=SUCCESS last=SUCCESS");
     assert_eq!(exit_value(&run, "first"), "hello you");
-    assert!(bundle.root.join(".databricks/local/data/test/Volumes/main/sales/landing").is_dir());
+    bundle.write(".databricks/local/data/test/Volumes/main/sales/landing/a.csv", "kept");
+    bundle.replace("databricks.yml", "name: landing", "name: inbox");
+    deploys_to_an_empty_plan(&bundle, "");
+    assert_eq!(bundle.read(".databricks/local/data/test/Volumes/main/sales/inbox/a.csv"), "kept");
     shown += &bundle.transcript(&["destroy", "destroy --auto-approve -q", "jobs list"]);
     snapshot("deploy_embedded", &shown);
 }

@@ -14,6 +14,9 @@ fn rate_limits_server_faults_and_lost_answers_make_no_duplicate() {
     let workspace = Workspace::start();
     workspace.control(json!({ "fail_every": 4 }));
     let bundle = workspace.connect(many_jobs(40));
+    (20..40).for_each(|n| {
+        bundle.replace("databricks.yml", &format!("name: Job {n}"), &format!("name: Same, description: d{n}"))
+    });
     deploys_to_an_empty_plan(&bundle, "");
     assert_eq!(workspace.jobs().len(), 40);
     deploys_to_an_empty_plan(&workspace.checkout(), "");

@@ -80,12 +80,17 @@ fn renaming_deleting_and_recreating_need_consent() {
     let before = workspace.jobs();
     bundle.replace("databricks.yml", "    parent:", "    mother:");
     bundle.bundle("deploy").expect(1).says("rename jobs.parent to jobs.mother");
+    bundle.bundle("deploy --select mother --auto-approve").expect(0);
     deploys_to_an_empty_plan(&bundle, "--auto-approve");
     assert_eq!(workspace.jobs(), before);
 
-    bundle.replace("databricks.yml", "name: landing", "name: inbox\n      lifecycle: {prevent_destroy: true}");
+    bundle.replace("databricks.yml", "name: landing", "name: inbox");
+    deploys_to_an_empty_plan(&bundle, "");
+    bundle.replace("databricks.yml", "name: inbox", "name: inbox\n      storage_location: s3://b/v\n      volume_type: EXTERNAL\n      lifecycle: {prevent_destroy: true}");
     bundle.bundle("deploy --auto-approve").expect(1).says("prevent_destroy");
+    bundle.replace("databricks.yml", "    landing:", "    rekeyed:");
     bundle.bundle("destroy --auto-approve").expect(1).says("prevent_destroy");
+    bundle.replace("databricks.yml", "    rekeyed:", "    landing:");
     bundle.replace("databricks.yml", "prevent_destroy: true", "prevent_destroy: false");
     bundle.bundle("deploy").expect(1).says("recreate volumes.landing, and its data with it");
 
@@ -157,4 +162,37 @@ fn a_printed_plan_shows_no_secret() {
         assert!(!shown.contains("-secret"), "{shown}");
         assert_eq!(shown.contains("south"), form != "markdown", "{shown}");
     }
+    bundle.write(
+        "databricks.yml",
+        crate::support::memory::bundle_of(&jobs.replace("tags: {a: '${var.api_token}', b: '${var.region}'}, ", "")),
+    );
+    let shown = bundle.bundle("plan -o markdown").expect(0).says("tags.a").stdout;
+    assert!(!shown.contains("-secret") && !shown.contains("north"), "{shown}");
+}
+
+#[test]
+fn no_file_that_is_needed_is_lost() {
+    let workspace = Workspace::start();
+    let bundle = workspace.checkout().file("src/greet.sql", "-- Databricks notebook source\n");
+    let has =
+        |name: &str| workspace.control(json!({}))["files"].get(format!("/Workspace/Teams/deployed/{name}")).is_some();
+    bundle.bundle("deploy").expect(1).says("would overwrite each other");
+    bundle
+        .shell("mv src/greet.sql src/other.sql; mv src/greet.py ../greet.py; ln -s ../../greet.py src/greet.py")
+        .expect(0);
+    deploys_to_an_empty_plan(&bundle, "");
+    assert!(has("files/src/greet"));
+    bundle.shell("mv src/other.sql src/moved.sql").expect(0);
+    bundle.bundle("deploy --select child").expect(0);
+    assert!(has("files/src/other"));
+    bundle.shell("rm src/moved.sql; cp src/greet.py src/moved.py").expect(0);
+    deploys_to_an_empty_plan(&bundle, "");
+    assert!(!has("files/src/other") && has("files/src/moved"));
+
+    let other = workspace.checkout();
+    other.replace("databricks.yml", "  test:", "  other:");
+    other.bundle("deploy").expect(1).says("holds target `test`");
+    workspace.control(json!({ "files": { "/Workspace/Teams/deployed/notes.txt": "mine" } }));
+    bundle.bundle("destroy --auto-approve").expect(0);
+    assert!(has("notes.txt") && !has("files/src/greet"));
 }

@@ -4,10 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use bundlec::engine::machine::{Command, Event, Machine, Rerun, Start, StepId, Work};
+use bundlec::engine::machine::{Command, Event, Machine, Start, StepId, Work};
 use bundlec::model::RunIf;
 use bundlec::plan::{Action, ChildRun, Edge, Limits, Plan, Probe, Retry, Sensor, Task};
-use bundlec::store::{Attempt, Millis, Outcome, Repair, Run, latest_attempts};
+use bundlec::store::{Attempt, Millis, Outcome, Repair, Rerun, Run, latest_attempts};
 use bundlec::tasks::{Fault, Report};
 use fastrand::Rng;
 
@@ -96,6 +96,8 @@ struct World {
     under_way: BTreeMap<StepId, (Millis, Work, Report)>,
     checks: Vec<Millis>,
     outcome: Option<Outcome>,
+    /// After these numbers of events a service dies, and the next one carries on.
+    restarts_at: Vec<usize>,
 }
 
 type Behaviour<'a> = &'a mut dyn FnMut(&Work) -> (Millis, Report);
@@ -112,6 +114,7 @@ impl World {
             under_way: BTreeMap::new(),
             checks: Vec::new(),
             outcome: None,
+            restarts_at: Vec::new(),
         }
     }
 
@@ -119,13 +122,14 @@ impl World {
         self.stored.values().cloned().collect()
     }
 
+    fn start(&self) -> Event {
+        Event::Start(Start { run: self.run.clone(), plan: self.plan.clone(), history: self.history() }.into())
+    }
+
     /// Runs or repairs to the end. After `cancel_at` events the run is cancelled, and after `crash_at` the process dies.
     fn run(&mut self, behave: Behaviour, cancel_at: usize, crash_at: usize) {
         let mut machine = Machine::new(self.workers);
-        let mut event = Event::Start(
-            Start { run: self.run.clone(), plan: self.plan.clone(), history: self.history(), rerun: Rerun::Failed }
-                .into(),
-        );
+        let mut event = self.start();
         self.outcome = None;
         for events in 1.. {
             assert!(events < 10_000, "the run does not end");
@@ -141,6 +145,11 @@ impl World {
                 }
                 break;
             }
+            if self.restarts_at.contains(&events) {
+                self.under_way.clear();
+                (machine, event) = (Machine::new(self.workers), self.start());
+                continue;
+            }
             let next_report = self.under_way.iter().map(|(step, (end, ..))| (*end, Some(*step))).min();
             let (time, step) =
                 next_report.into_iter().chain(machine.next_alarm().map(|time| (time, None))).min().expect("deadlock");
@@ -152,7 +161,12 @@ impl World {
             event =
                 step.map_or(Event::Tick, |step| Event::Report(step, self.under_way.remove(&step).unwrap().2.into()));
         }
-        self.run.repairs.push(Repair { start_time: self.now, earlier_end_time: None, earlier_outcome: None });
+        self.run.repairs.push(Repair {
+            start_time: self.now,
+            earlier_end_time: None,
+            earlier_outcome: None,
+            rerun: Rerun::Failed,
+        });
     }
 
     fn obey(&mut self, command: Command, behave: Behaviour) {
@@ -177,7 +191,7 @@ impl World {
                     (*end, *report) = (self.now + 10, Report::failed(Fault::Execution, "stopped".into()));
                 }
             }
-            Command::Warn { .. } => {}
+            Command::Warn { .. } | Command::Notify(..) => {}
             Command::End { outcome, .. } => self.outcome = Some(outcome),
         }
     }
@@ -257,12 +271,14 @@ fn ten_thousand_random_graphs() {
         };
         let simulate = std::panic::AssertUnwindSafe(|| {
             for _ in 0..3 {
+                world.restarts_at = vec![random.usize(1..30), random.usize(1..30)];
                 world.run(&mut behave, random.usize(1..60), random.usize(1..40));
                 if let Some(outcome) = world.outcome {
                     world.check_ended();
                     outcomes.insert(outcome.name());
                 }
             }
+            world.restarts_at.clear();
             // Once nothing fails any more, a repair succeeds.
             world.run(&mut |_| (0, Report::succeeded(String::new())), 0, 0);
             world.check_ended();

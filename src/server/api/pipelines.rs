@@ -1,0 +1,98 @@
+//! Pipelines. An update is a run of the pipeline as a job of one task.
+
+use anyhow::{Result, ensure};
+use serde_json::{Value as Json, json};
+
+use super::{no_route, paging};
+use crate::server::Call;
+use crate::server::control::Order;
+use crate::server::exchange::{invalid, missing, refuse};
+use crate::store::{Filter, Listing, Outcome, Phase, Resource, Run};
+use crate::workspace::Workspace;
+
+pub(super) fn route(call: &Call, method: &str, path: &[&str]) -> Result<Json> {
+    let [id, rest @ ..] = path else {
+        return match method {
+            "POST" => create(call),
+            "GET" => list(call),
+            _ => Err(no_route(call)),
+        };
+    };
+    let pipeline = call
+        .store
+        .runnable(id)?
+        .filter(|it| it.kind == "pipelines")
+        .ok_or_else(|| missing(format!("Pipeline {id}")))?;
+    let latest = call.runs_of(Some(&pipeline), Filter { limit: 5, ..Filter::default() })?;
+    let is_running = latest.iter().any(|run| run.outcome().is_none());
+    match (method, rest) {
+        ("GET", []) => Ok(json!({
+            "pipeline_id": id, "name": pipeline.name(), "spec": pipeline.settings,
+            "state": if is_running { "RUNNING" } else { "IDLE" }, "latest_updates": latest.iter().map(update).collect::<Json>(),
+        })),
+        ("PUT", []) => {
+            let pipeline = Resource { settings: specification(call), ..pipeline };
+            call.check(&pipeline).and_then(|()| call.save(&pipeline))
+        }
+        ("DELETE", []) => call.remove(&pipeline),
+        ("POST", ["stop"]) => call.cancel_runs(Some(&pipeline), false),
+        ("POST", ["updates"]) => {
+            ensure!(!is_running, refuse(409, "INVALID_STATE", "An update of this pipeline is under way."));
+            ensure!(!call.request.flag("validate_only"), invalid("`validate_only` is not supported."));
+            let mut order = Order::by_hand("started through the API")?;
+            order.inputs.overrides.insert("pipeline_params".into(), call.request.arguments.clone());
+            Ok(json!({ "update_id": call.start(&pipeline, order)?.to_string() }))
+        }
+        ("GET", ["updates", run]) => Ok(json!({ "update": update(&call.run(run)?) })),
+        _ => Err(no_route(call)),
+    }
+}
+
+fn specification(call: &Call) -> Json {
+    let fields = call.request.arguments.as_object().into_iter().flatten();
+    let is_setting = |name: &str| !["id", "pipeline_id", "dry_run", "expected_last_modified"].contains(&name);
+    fields.filter(|(name, _)| is_setting(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+fn create(call: &Call) -> Result<Json> {
+    let settings = specification(call);
+    ensure!(!call.request.flag("dry_run"), invalid("`dry_run` is not supported."));
+    let is_free =
+        call.request.flag("allow_duplicate_names") || call.server.workspace.find("pipelines", &settings)?.is_empty();
+    ensure!(
+        is_free,
+        refuse(409, "RESOURCE_CONFLICT", format!("The name {} is used by another pipeline.", settings["name"]))
+    );
+    Ok(json!({ "pipeline_id": call.add("pipelines", settings)? }))
+}
+
+fn list(call: &Call) -> Result<Json> {
+    let (skip, size, filter) = (
+        paging::start(call.request)?,
+        paging::size(call.request, "max_results", 25, 100)?,
+        call.request.text("filter"),
+    );
+    let pattern = |filter: &str| Some(filter.strip_prefix("name LIKE '")?.strip_suffix('\'')?.to_string());
+    let like =
+        filter.map(|it| pattern(&it).ok_or_else(|| invalid("The only filter is `name LIKE '...'`."))).transpose()?;
+    let found = call.store.resources(Listing {
+        kind: "pipelines",
+        like: like.as_deref(),
+        skip,
+        limit: Some(size + 1),
+        by_name: false,
+    })?;
+    let items = found.iter().take(size).map(|it| json!({ "pipeline_id": it.id, "name": it.name() }));
+    Ok(paging::listing("statuses", items.collect(), (found.len() > size).then_some((skip + size) as i64), "2.2"))
+}
+
+fn update(run: &Run) -> Json {
+    let state = match run.phase {
+        Phase::Queued => "QUEUED",
+        Phase::Running => "RUNNING",
+        Phase::Ended(Outcome::Success) => "COMPLETED",
+        Phase::Ended(Outcome::Canceled) => "CANCELED",
+        Phase::Ended(_) => "FAILED",
+    };
+    json!({ "pipeline_id": run.job_id.to_string(), "update_id": run.id.to_string(), "state": state })
+}

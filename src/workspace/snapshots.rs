@@ -1,0 +1,60 @@
+//! The deployed files as they stood at one moment, linked into a folder of their own, so that a later deploy changes
+//! nothing in a run under way. Runs share a snapshot until a file changes.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Embedded;
+use crate::store::{Store, target_folder};
+
+fn pointer(state: &Path, target: &str) -> PathBuf {
+    target_folder(state, "snapshots", target).join("current")
+}
+
+/// To be called after each change to the deployed files.
+pub(super) fn outdate(state: &Path, target: &str) {
+    let pointer = pointer(state, target);
+    fs::rename(&pointer, pointer.with_file_name("previous")).ok();
+}
+
+pub(super) fn current(store: &Store, target: &str) -> Result<PathBuf> {
+    let (folder, pointer) = (target_folder(store.folder(), "snapshots", target), pointer(store.folder(), target));
+    let pointed = |pointer: &Path| fs::read_link(pointer).ok().map(|name| folder.join(name)).filter(|it| it.exists());
+    if let Some(snapshot) = pointed(&pointer) {
+        return Ok(snapshot);
+    }
+    fs::create_dir_all(&folder)?;
+    let turn = File::open(&folder)?;
+    turn.lock()?;
+    if let Some(snapshot) = pointed(&pointer) {
+        return Ok(snapshot);
+    }
+    // The previous one may belong to a run that is planned but not yet stored.
+    let previous = pointed(&pointer.with_file_name("previous"));
+    for entry in fs::read_dir(&folder)?.flatten().filter(|it| it.file_type().is_ok_and(|it| it.is_dir())) {
+        if Some(entry.path()) != previous && !store.is_in_an_active_plan(&entry.file_name().to_string_lossy())? {
+            fs::remove_dir_all(entry.path()).ok();
+        }
+    }
+    // The pointer comes first, so that a change during the copy outdates it.
+    let (name, top) = (uuid::Uuid::new_v4().simple().to_string(), Embedded::new(store.folder(), target).top());
+    fs::remove_file(&pointer).ok();
+    std::os::unix::fs::symlink(&name, &pointer)?;
+    let draft = folder.join(format!("{name}.draft"));
+    fs::create_dir_all(&top)?;
+    for entry in walkdir::WalkDir::new(&top) {
+        let linked = entry.map_err(std::io::Error::from).and_then(|entry| {
+            let link = draft.join(crate::config::files::relative(entry.path(), &top));
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(path_clean::clean(link))
+            } else {
+                fs::hard_link(entry.path(), link)
+            }
+        });
+        linked.or_else(|error| if error.kind() == std::io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+    }
+    fs::rename(draft, folder.join(&name))?;
+    Ok(folder.join(name))
+}

@@ -1,0 +1,115 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bundlec::store::{Filter, Store};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use super::{Served, TOKEN};
+use crate::support::servers::free_port;
+use crate::support::{Scratch, eventually, http, results, task};
+
+/// A task that notes each start in the working tree, and then waits for the file `go`.
+fn held(bundle: &Scratch, key: &str, more: &str) -> String {
+    let script = format!("echo {key} >> \"$0/starts\"; until [ -e \"$0/go\" ]; do sleep 0.02; done");
+    format!("{{task_key: {key}, {more} command_task: {{command: [sh, -c, '{script}', '{}']}}}}", bundle.root.display())
+}
+
+#[test]
+fn runs_carry_on_after_a_crash() {
+    let bundle = Scratch::empty();
+    let jobs = format!(
+        "child: {{name: child, tasks: [{{task_key: wait, sensor_task: {{file: {{path: go}}, poke_interval: 0.05, timeout: 500}}}}]}}
+j: {{name: j, tasks: [{}, {}, {{task_key: call, run_job_task: {{trigger_dag_id: child}}}}]}}",
+        held(&bundle, "retried", "max_retries: 1,"),
+        held(&bundle, "once", "")
+    );
+    bundle.write("databricks.yml", crate::support::memory::bundle_of(&jobs));
+    let server = Served::deployed(&bundle);
+    let (run, queued) = (server.run_now("j"), server.run_now("j"));
+    let store = Store::open(&bundle.root.join(".databricks/local")).unwrap();
+    eventually("the tasks to start", || bundle.read("starts").lines().count() == 2 && server.runs("child").len() == 1);
+    let child = server.runs("child")[0]["run_id"].as_i64().unwrap();
+    let deadlines = || store.attempts(child).unwrap().iter().map(|it| it.deadline).collect::<Vec<_>>();
+    eventually("the sensor to start", || !deadlines().is_empty());
+    let before = deadlines();
+    drop(server);
+
+    bundle.bundle("runs list").expect(0).says("RUNNING");
+    let server = Served::start(&bundle);
+    bundle.bundle("serve --port 0").expect(1).says("another `bundle serve`");
+    eventually("the retry", || bundle.read("starts").lines().count() == 3);
+    bundle.write("go", "");
+    let run = server.ended(&run);
+    assert_eq!(results(&run), "FAILED call=SUCCESS once=FAILED retried=SUCCESS");
+    assert_eq!(
+        (&task(&run, "retried")["attempt_number"], &task(&run, "call")["attempt_number"]),
+        (&json!(1), &json!(0))
+    );
+    assert_eq!(deadlines(), before);
+    assert_eq!(server.ended(&queued)["state"]["result_state"], "SUCCESS");
+    assert_eq!(server.runs("child").len(), 2);
+}
+
+#[test]
+fn sigterm_lets_tasks_finish() {
+    let bundle = Scratch::empty();
+    let jobs = format!(
+        "j: {{name: j, tasks: [{}, {}]}}",
+        held(&bundle, "a", ""),
+        held(&bundle, "b", "depends_on: [{task_key: a}],")
+    );
+    bundle.write("databricks.yml", crate::support::memory::bundle_of(&jobs));
+    let mut server = Served::deployed(&bundle);
+    let (_, queued) = (server.run_now("j"), server.run_now("j"));
+    kill_process(Pid::from_child(&server.process), Signal::TERM).unwrap();
+    eventually("the drain", || server.call("health", json!(null)).0 == 503);
+    assert_eq!(server.call("api/2.2/jobs/run-now", json!({ "job_id": server.job("j") })).0, 503);
+    bundle.write("go", "");
+    assert!(server.process.wait().unwrap().success());
+    assert_eq!(results(&bundle.json("runs show 1", 0)), "SUCCESS a=SUCCESS b=SUCCESS");
+    assert_eq!(bundle.json(&format!("runs show {queued}"), 0)["status"]["state"], "QUEUED");
+    bundle.bundle(&format!("runs cancel {queued}")).expect(0);
+}
+
+#[test]
+fn under_fifty_kills_every_acknowledged_run_exists_once_and_ends() {
+    let bundle = Scratch::jobs(
+        "j: {name: j, max_concurrent_runs: 3, tasks: [{task_key: t, max_retries: -1, command_task: {command: ['true']}}]}",
+    );
+    bundle.bundle("deploy --local").expect(0);
+    let (port, is_done, mut random) = (free_port(), AtomicBool::new(false), fastrand::Rng::with_seed(7));
+    let (job, url) = Some(Served::on(&bundle, port, &[]))
+        .map(|it| (it.job("j"), format!("{}/api/2.2/jobs/run-now", it.url)))
+        .unwrap();
+    let call = |token: usize| {
+        let answer = http()
+            .post(&url)
+            .bearer_auth(TOKEN)
+            .json(&json!({ "job_id": job, "idempotency_token": token.to_string() }))
+            .send();
+        answer.and_then(|it| it.json::<serde_json::Value>()).ok()?["run_id"].as_i64()
+    };
+    let (acknowledged, _server) = std::thread::scope(|scope| {
+        let stream = scope.spawn(|| {
+            let tokens = (0..).take_while(|_| !is_done.load(Ordering::Relaxed));
+            let mut runs = Vec::new();
+            tokens.for_each(|token| eventually("an answer", || call(token).map(|run| runs.push(run)).is_some()));
+            runs
+        });
+        for _ in 0..50 {
+            let _killed = Served::on(&bundle, port, &[]);
+            std::thread::sleep(std::time::Duration::from_millis(random.u64(5..60)));
+        }
+        let server = Served::on(&bundle, port, &[]);
+        is_done.store(true, Ordering::Relaxed);
+        (stream.join().unwrap(), server)
+    });
+    let store = Store::open(&bundle.root.join(".databricks/local")).unwrap();
+    let runs = || store.runs(None, Filter { limit: 1 << 30, ..Filter::default() }).unwrap();
+    eventually("every run to succeed", || {
+        runs().iter().all(|run| run.outcome() == Some(bundlec::store::Outcome::Success))
+    });
+    assert!(acknowledged.len() >= 50);
+    assert_eq!(runs().iter().rev().map(|run| run.id).collect::<Vec<_>>(), acknowledged);
+    assert_eq!(call(0), Some(acknowledged[0]));
+}
