@@ -9,6 +9,7 @@ import spark
 import validate
 
 import deploy
+import editor
 import engine
 
 SUITES = {
@@ -17,6 +18,7 @@ SUITES = {
     "spark": spark.figures,
     "deploy": deploy.figures,
     "serve": serve.figures,
+    "editor": editor.figures,
 }
 
 

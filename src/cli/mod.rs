@@ -6,7 +6,9 @@ mod deployed;
 mod diagnostics;
 mod explain;
 mod global;
+mod graph;
 mod history;
+mod init;
 mod inputs;
 mod plan;
 mod progress;
@@ -21,7 +23,7 @@ mod validate;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::runtime::watchdog;
 use global::Global;
@@ -38,10 +40,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a small working bundle, and overwrite nothing
+    Init(init::Args),
     /// Check a bundle, with no credentials and no network
     Validate(validate::Args),
     /// Show a rule's page, or where a configuration value came from
     Explain(explain::Args),
+    /// Draw a job's tasks, or the links between jobs
+    Graph(graph::Args),
     /// Show what `run JOB` would do or, with no job, what `deploy` would change
     Plan(plan::Args),
     /// Run a job from the working tree, on the embedded engine
@@ -68,6 +74,19 @@ enum Command {
     Jobs(deployed::Command),
     /// Run deployed jobs on their triggers, with the Jobs API and a dashboard
     Serve(serve::Args),
+    /// Run the language server, for an editor, on stdin and stdout
+    Lsp {
+        /// Some editors pass this; it is the only way there is
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print the JSON Schema of bundle files, for an editor
+    Schema,
+    /// Print the script that completes these commands in a shell
+    Completions {
+        /// The shell to print it for
+        shell: clap_complete::Shell,
+    },
     #[command(name = watchdog::SUBCOMMAND, hide = true)]
     Watchdog { id: String },
 }
@@ -137,6 +156,16 @@ pub fn main() -> ExitCode {
         Command::Deployment(command) => deploy::binding(&global, &command),
         Command::Jobs(command) => deployed::run(&global, &command),
         Command::Serve(args) => serve::run(&global, &args),
+        Command::Init(args) => init::run(&global, &args),
+        Command::Graph(args) => graph::run(&global, &args),
+        Command::Lsp { .. } => global.options().and_then(crate::lsp::serve).map(|()| true),
+        Command::Schema => print_json(&crate::language::schema::for_editors()).map(|()| true),
+        Command::Completions { shell } => {
+            // The generator panics on a closed pipe, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "bundle", &mut script);
+            io::stdout().write_all(&script).map(|()| true).map_err(Into::into)
+        }
         Command::Watchdog { id } => {
             watchdog::watch(&id);
             Ok(true)

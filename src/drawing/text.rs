@@ -28,7 +28,13 @@ impl Picture {
             let (first, last) = (joined.iter().fold(own, |a, b| a.min(*b)), joined.iter().fold(own, |a, b| a.max(*b)));
             let cell = |lane: usize| {
                 let mark = match (joined.contains(&lane), lanes[lane].is_some()) {
-                    _ if lane == own => '●',
+                    _ if lane == own => {
+                        if joined.is_empty() {
+                            '○'
+                        } else {
+                            '●'
+                        }
+                    }
                     (true, goes_on) => [['╰', '┴', '╯'], ['├', '┼', '┤']][usize::from(goes_on)]
                         [usize::from(lane > first) + usize::from(lane == last)],
                     (false, true) => '│',

@@ -3,6 +3,7 @@
 
 pub mod graph;
 mod job;
+mod links;
 mod task;
 
 pub use job::{Job, Schedule, linked_resource};

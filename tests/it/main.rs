@@ -2,8 +2,10 @@
 
 mod compiler;
 mod deploy;
+mod editor;
 mod engine;
 mod properties;
 mod server;
+mod starting;
 mod support;
 mod validate;

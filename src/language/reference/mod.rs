@@ -104,6 +104,18 @@ const TASK_FIELDS: [(&str, TaskField); 10] = [
     ("output.schema_name", TaskField::SchemaName),
 ];
 
+/// Every reference that takes no name, in its standard spelling.
+pub fn fixed() -> impl Iterator<Item = Reference> {
+    let times = time::CLOCKS
+        .into_iter()
+        .flat_map(|(_, clock)| time::PARTS.map(|(_, part)| Reference::Time { clock, days: 0, part }));
+    FACTS.into_iter().filter(|(name, _)| name.contains('.')).map(|(_, fact)| Reference::Fact(fact)).chain(times)
+}
+
+pub fn task_fields() -> impl Iterator<Item = TaskField> {
+    TASK_FIELDS.into_iter().map(|(_, field)| field)
+}
+
 fn name_in<'a, T: PartialEq>(table: &'a [(&'a str, T)], wanted: &T) -> &'a str {
     table.iter().find(|(_, it)| it == wanted).map_or("", |(name, _)| name)
 }

@@ -1,9 +1,11 @@
 //! The bundle format's types, as tables that `build.rs` derives from `schemas/bundle.schema.json`.
 
 mod constraints;
+mod editor;
 mod instance;
 
 pub use constraints::{Breach, Violation};
+pub use editor::for_editors;
 
 include!(concat!(env!("OUT_DIR"), "/schema.rs"));
 

@@ -1,0 +1,2 @@
+# Databricks notebook source
+print(f"the orders of {dbutils.widgets.get('day')} have arrived")
