@@ -10,7 +10,7 @@ from unittest.mock import patch
 from urllib.request import urlopen
 
 from measure import Figure, free_port, listening, once, shown, side_by_side
-from validate import write_bundle
+from validate import ROOT, write_bundle
 
 SERVER = Path(__file__).resolve().parent.parent / "tests/servers/workspace.py"
 LATENCY = 0.05
@@ -26,6 +26,8 @@ def remote(folder: Path) -> Iterator[Figure]:
             return list(json.load(answer)["log"])
 
     write_bundle(folder, 200, 4)
+    # Development mode would take no lock.
+    (folder / "databricks.yml").write_text(ROOT.replace("    mode: development\n", ""))
     with listening([sys.executable, str(SERVER), str(port)], folder, port), patch.dict(os.environ, credentials):
         requests()
         first = once(["bundle", "deploy"], folder)

@@ -135,6 +135,6 @@ fn describe(run: &Json, result: &str) -> Result<()> {
         "{}\n{} {}",
         style::table(&rows),
         inert(result),
-        text(run, &["/state/state_message"])
+        text(run, &["/state/state_message", "/error"])
     )?)
 }

@@ -60,6 +60,11 @@ pub fn open(global: &Global) -> Result<Store> {
     Ok(store)
 }
 
+/// A state folder that is named may be a server's, with runs of any target and no bundle.
+pub fn listed_target(global: &Global) -> Result<Option<String>> {
+    if global.state_dir.is_some() { Ok(global.target.clone()) } else { target(global).map(Some) }
+}
+
 /// The history can be read while the bundle has errors.
 pub fn target(global: &Global) -> Result<String> {
     if let Some(target) = &global.target {
@@ -78,7 +83,7 @@ fn chosen(global: &Global, store: &Store, id: Option<i64>) -> Result<Run> {
     match id {
         Some(id) => find(store, id),
         None => {
-            let recent = store.runs(&*target(global)?, Filter { limit: 1000, ..Filter::default() })?;
+            let recent = store.runs(listed_target(global)?.as_deref(), Filter { limit: 1000, ..Filter::default() })?;
             recent
                 .iter()
                 .find(|run| run.parent_attempt.is_none())
@@ -94,7 +99,7 @@ pub fn run(global: &Global, command: &Command) -> Verdict {
         Command::List { .. } if !Store::exists(&global.state_folder()?) => print_list(global, &[])?,
         Command::List { job, limit } => {
             let filter = Filter { job: job.as_deref(), limit: *limit as usize, ..Filter::default() };
-            print_list(global, &open(global)?.runs(&*target(global)?, filter)?)?;
+            print_list(global, &open(global)?.runs(listed_target(global)?.as_deref(), filter)?)?;
         }
         Command::Show { run } => {
             let store = open(global)?;

@@ -51,7 +51,8 @@ impl Observer for Log<'_> {
 
     fn attempt_changed(&mut self, _: &Attempt) {}
 
-    fn warn(&mut self, _: i64, message: &str) {
+    fn warn(&mut self, run: i64, message: &str) {
+        let message = &if run > 0 { format!("run {run}: {message}") } else { message.into() };
         note(format_args!("{:.0} {}: {}", jiff::Timestamp::now(), paint(style::CAUTION, "warning"), inert(message)));
     }
 

@@ -79,7 +79,8 @@ fn fit_within(context: &Context, node: &mut Node, ty: Type, name: &str, outer: O
             );
         }
         // A reference may stand for any type. It is fitted again once it has a value.
-        (_, Value::String(text)) if text.starts_with("${") && text.ends_with('}') && is_unknown(text) => {}
+        (_, Value::String(text))
+            if text.starts_with("${") && text.ends_with('}') && is_unknown(text) && !is_id_for_a_group(text, ty) => {}
         _ => {
             node.value = convert(context, node, ty).unwrap_or_else(|| {
                 report_misfit(context, node, ty, name, outer);
@@ -87,6 +88,12 @@ fn fit_within(context: &Context, node: &mut Node, ty: Type, name: &str, outer: O
             });
         }
     }
+}
+
+fn is_id_for_a_group(text: &str, ty: Type) -> bool {
+    matches!(ty, Type::List(_) | Type::Map(_) | Type::Struct(_))
+        && text.starts_with("${resources.")
+        && text.ends_with(".id}")
 }
 
 fn retain_entries(node: &mut Node, mut keep: impl FnMut(&str, &mut Node) -> bool) {

@@ -134,6 +134,9 @@ impl Planner<'_> {
             None if is_in_git => Err(Refusal::Unsupported(format!(
                 "`{text}` is not in the working tree, which stands in for the job's `git_source`"
             ))),
+            None if self.plan.inputs.is_deployed => {
+                Err(Refusal::Unsupported(format!("`{text}` is not among the deployed files")))
+            }
             path => path.ok_or_else(|| {
                 Refusal::Unsupported(format!("`{text}` is in the workspace, not among this bundle's files"))
             }),

@@ -143,10 +143,10 @@ impl Planner<'_> {
         if let (Some(legacy), false) =
             (inputs.overrides.keys().find(|name| *name != "pipeline_params"), parameters.is_empty())
         {
-            let flag = legacy.replace('_', "-");
             return Err(PlanError(format!(
-                "job `{}` declares parameters, so it takes `--params` and not `--{flag}`",
-                self.job.key
+                "job `{}` declares parameters, so it takes `--params` (`job_parameters`) and not `--{}` (`{legacy}`)",
+                self.job.key,
+                legacy.replace('_', "-")
             )));
         }
         let declared: Vec<String> = parameters.iter().map(|it| it.name.clone()).collect();

@@ -81,7 +81,11 @@ impl Store {
     }
 
     pub fn jobs_called(&self, key_or_name: &str) -> Result<Vec<Resource>> {
-        self.select_resources("settings", "kind = 'jobs' AND ? IN (key, name, id)", [key_or_name])
+        self.select_resources(
+            "settings",
+            "kind = 'jobs' AND (?1 IN (key, name, id) OR key = ?1 || '_' || id)",
+            [key_or_name],
+        )
     }
 
     pub fn resources_named(&self, target: &str, kind: &str, name: &str) -> Result<Vec<String>> {
@@ -133,8 +137,11 @@ impl Store {
         self.note_revision(kind)
     }
 
+    /// Its runs are asked to end.
     pub fn remove_resource(&self, target: &str, kind: &str, id: &str) -> Result<()> {
         self.database.execute("DELETE FROM resources WHERE target = ? AND kind = ? AND id = ?", [target, kind, id])?;
+        let cancel = "UPDATE runs INDEXED BY active_runs SET cancel_requested = 1 WHERE owner IS NOT NULL AND record ->> 'job_id' = CAST(? AS INTEGER)";
+        self.database.prepare_cached(cancel)?.execute([id])?;
         self.note_revision(kind)
     }
 

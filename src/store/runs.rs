@@ -44,6 +44,7 @@ impl Store {
         let conditions = [
             // With no job, the `+` keeps SQLite on the primary key, which is already in order.
             (target.is_some(), if filter.job.is_some() { "target = ?1 AND job = ?2" } else { "+target = ?1" }),
+            (target.is_none() && filter.job.is_some(), "job = ?2"),
             (filter.only_failed, "outcome NOT IN ('SUCCESS', 'MAXIMUM_CONCURRENT_RUNS_REACHED')"),
             (
                 filter.is_active == Some(true),

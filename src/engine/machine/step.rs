@@ -163,6 +163,9 @@ impl ActiveRun {
             Action::Condition { op, left, right } => {
                 self.on_report(index, condition(&op, &left.to_string(), &right.to_string()), shared)
             }
+            Action::Unsupported { reason } if self.plan.inputs.is_deployed => {
+                self.on_report(index, Report::failed(Fault::Configuration, reason), shared)
+            }
             Action::Unsupported { reason } => {
                 let message = format!(
                     "{reason}; `--skip {}` runs the rest of the job",

@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::rule::{Kind, Subject, has_status};
+use super::rule::{Kind, Subject};
 use super::{Armed, Progress, Triggers};
 use crate::engine::service::Handle;
 use crate::engine::{Cause, Engine, now};
@@ -116,11 +116,22 @@ impl Armed {
                 let Some((ending, run, job, outcome)) = engine.store.ending_after(self.progress.ending)? else {
                     return Ok(None);
                 };
-                if jobs.contains(&job) && has_status(outcome, status) {
-                    break (
-                        Progress { ending, ..fired(&self.progress, time) },
-                        cause(Trigger::JobCompletion, format!("run {run} ended as {}", outcome.name())),
-                    );
+                let completed = &mut self.progress.completed;
+                if jobs.contains(&job) && outcome != Outcome::MaximumConcurrentRunsReached {
+                    let is_wanted = status == "DONE" || outcome.is_failure() == (status == "FAILED");
+                    if is_wanted {
+                        completed.insert(job)
+                    } else {
+                        completed.remove(&job)
+                    };
+                    if jobs.iter().all(|it| completed.contains(it)) {
+                        let progress =
+                            Progress { ending, completed: Default::default(), ..fired(&self.progress, time) };
+                        break (
+                            progress,
+                            cause(Trigger::JobCompletion, format!("run {run} ended as {}", outcome.name())),
+                        );
+                    }
                 }
                 self.progress.ending = ending;
             },
@@ -155,6 +166,8 @@ impl Armed {
     /// What is there at the first listing does not count.
     fn observe(&mut self, key: &str, engine: &mut Engine, listing: Listing) -> Result<()> {
         let Kind::Watch(watch) = &self.rule.kind else { return Ok(()) };
+        let returned = self.progress.gone.extract_if(.., |name, stamp| listing.get(name) == Some(stamp));
+        self.progress.seen.iter_mut().zip([returned]).for_each(|(seen, returned)| seen.extend(returned));
         let (time, seen) = (now(), self.progress.seen.as_ref().unwrap_or(&listing));
         if self.pending.observe(watch, seen, &listing, self.progress.has_fired.then_some(self.progress.last), time) {
             let names = crate::syntax::quoted_list(self.pending.changes.keys().map(String::as_str));
@@ -172,18 +185,15 @@ impl Armed {
             return self.fire(
                 key,
                 engine,
-                Progress { last: time, has_fired: true, seen: Some(listing), ending: 0 },
+                Progress { last: time, has_fired: true, seen: Some(listing), ..Progress::default() },
                 cause,
             );
         }
-        // A name that has gone is new again when it comes back.
-        let kept: Listing = seen
-            .iter()
-            .filter(|(name, _)| listing.contains_key(*name))
-            .map(|(name, stamp)| (name.clone(), *stamp))
-            .collect();
-        if self.progress.seen.as_ref().is_none_or(|seen| seen.len() != kept.len()) {
+        let (kept, gone): (Listing, Listing) =
+            seen.clone().into_iter().partition(|(name, _)| listing.contains_key(name));
+        if self.progress.seen.is_none() || !gone.is_empty() {
             self.progress.seen = Some(kept);
+            self.progress.gone.extend(gone);
             engine.store.put_mark(key, &serde_json::to_string(&self.progress)?, None)?;
         }
         Ok(())

@@ -5,7 +5,7 @@ mod firing;
 pub mod rule;
 pub mod watch;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -27,8 +27,11 @@ struct Progress {
     has_fired: bool,
     /// The files or table versions that have been dealt with; `None` until the first listing.
     seen: Option<Listing>,
-    /// The last ending of a run that it has looked at.
+    /// Those that have vanished since the last firing. One that comes back unchanged, as with a mount, is not new.
+    gone: Listing,
+    /// The last ending of a run that it has looked at, and the jobs that have ended as it wants since it last fired.
     ending: i64,
+    completed: BTreeSet<i64>,
 }
 
 struct Armed {
@@ -77,7 +80,7 @@ impl Triggers {
             {
                 let key = format!("{PREFIX}{}/{}", job.id, local_id(&rule.identity));
                 let armed = match earlier.remove(&key).filter(|it| it.rule.is_paused == rule.is_paused) {
-                    Some(known) => Armed { job: job.clone(), ..known },
+                    Some(known) => Armed { job: job.clone(), rule, ..known },
                     None => Armed::new(store, &key, job.clone(), rule, now)?,
                 };
                 self.armed.insert(key, armed);

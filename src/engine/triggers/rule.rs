@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use crate::language::cron::Cron;
 use crate::language::reference::as_text;
 use crate::language::time_zone;
-use crate::store::{Millis, Outcome};
+use crate::store::Millis;
 
 /// As on Databricks, whatever the expression says.
 const SHORTEST_SCHEDULE: Millis = 10_000;
@@ -17,7 +17,7 @@ pub struct Rule {
     pub kind: Kind,
     pub is_paused: bool,
     pub parameters: IndexMap<String, String>,
-    /// Tells this trigger's stored progress from that of any other. Pausing does not change it.
+    /// Tells this trigger's stored progress from that of any other. Its waits are no part of it.
     pub identity: String,
 }
 
@@ -58,7 +58,10 @@ pub fn rules(job: &Json) -> Vec<Rule> {
     });
     let rule = |(name, body, block): (&str, &Json, &Json)| {
         let mut identity = body.clone();
-        identity.as_object_mut().map(|it| it.shift_remove("pause_status"));
+        identity
+            .as_object_mut()
+            .into_iter()
+            .for_each(|it| it.retain(|name, _| name != "pause_status" && !name.ends_with("_seconds")));
         identity.sort_all_objects();
         let name = if block.get("sql_condition").is_some() { "sql_condition" } else { name };
         let given = block["overrides"]["job_parameters"].as_object().into_iter().flatten();
@@ -133,12 +136,6 @@ fn kind(name: &str, body: &Json) -> Option<Kind> {
     })
 }
 
-/// Whether a run that ended so has the `if_status` of a `job_completion` trigger. One that was skipped never ran.
-pub(super) fn has_status(outcome: Outcome, status: &str) -> bool {
-    outcome != Outcome::MaximumConcurrentRunsReached
-        && (status == "DONE" || outcome.is_failure() == (status == "FAILED"))
-}
-
 impl Timetable {
     fn after(&self, time: Millis) -> Option<Millis> {
         match self {
@@ -180,7 +177,12 @@ impl std::fmt::Display for Kind {
                 write!(out, "updates of {}", names.join(if *needs_all { " and " } else { " or " }))
             }
             Kind::Continuous { .. } => out.write_str("continuous"),
-            Kind::Completion { status, .. } => write!(out, "after another job: {}", status.to_lowercase()),
+            Kind::Completion { jobs, status } => write!(
+                out,
+                "after {}: {}",
+                if jobs.len() == 1 { "another job".into() } else { format!("{} other jobs", jobs.len()) },
+                status.to_lowercase()
+            ),
             Kind::Push { branch } => write!(out, "a push to {}", branch.as_deref().unwrap_or("any branch")),
             Kind::Unsupported(name) => write!(out, "{name}"),
         }

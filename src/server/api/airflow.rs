@@ -31,9 +31,13 @@ pub(super) fn token(call: &Call) -> Result<Json> {
 
 fn dag(call: &Call, id: &str) -> Result<Resource> {
     let mut jobs = call.store.jobs_called(id)?;
-    jobs.sort_by_key(|job| (job.key != id, job.target != call.server.target));
-    let is_plain = jobs.len() < 2 || (jobs[0].key == id && (jobs[1].key != id || jobs[0].target == call.server.target));
-    ensure!(is_plain, refuse(409, "AMBIGUOUS", format!("Several jobs are called `{id}`; use the id of one.")));
+    if jobs.iter().any(|job| job.name() == id || job.id == id) {
+        jobs.retain(|job| job.name() == id || job.id == id);
+    }
+    ensure!(
+        jobs.len() < 2,
+        refuse(409, "AMBIGUOUS", format!("Several jobs are called `{id}`; use the name or the id of one."))
+    );
     jobs.into_iter().next().ok_or_else(|| missing(format!("DAG `{id}`")))
 }
 

@@ -54,8 +54,9 @@ impl Call<'_> {
     }
 
     pub(super) fn remove(&self, resource: &Resource) -> Result<Json> {
-        Embedded::new(&self.server.state, &resource.target).remove(&resource.kind, &resource.id, &resource.settings)?;
-        self.cancel_runs(Some(resource), false)
+        Embedded::new(&self.server.state, &resource.target)
+            .remove(&resource.kind, &resource.id, &resource.settings)
+            .map(|()| json!({}))
     }
 }
 

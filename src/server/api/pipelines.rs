@@ -26,10 +26,10 @@ pub(super) fn route(call: &Call, method: &str, path: &[&str]) -> Result<Json> {
     let latest = call.runs_of(Some(&pipeline), Filter { limit: 5, ..Filter::default() })?;
     let is_running = latest.iter().any(|run| run.outcome().is_none());
     match (method, rest) {
-        ("GET", []) => Ok(json!({
-            "pipeline_id": id, "name": pipeline.name(), "spec": pipeline.settings,
-            "state": if is_running { "RUNNING" } else { "IDLE" }, "latest_updates": latest.iter().map(update).collect::<Json>(),
-        })),
+        ("GET", []) => described(call, &pipeline).map(|mut view| {
+            view["spec"] = pipeline.settings;
+            view
+        }),
         ("PUT", []) => {
             let pipeline = Resource { settings: specification(call), ..pipeline };
             call.check(&pipeline).and_then(|()| call.save(&pipeline))
@@ -43,9 +43,22 @@ pub(super) fn route(call: &Call, method: &str, path: &[&str]) -> Result<Json> {
             order.inputs.overrides.insert("pipeline_params".into(), call.request.arguments.clone());
             Ok(json!({ "update_id": call.start(&pipeline, order)?.to_string() }))
         }
+        ("GET", ["events"]) => {
+            let failed = latest.iter().filter(|run| !run.message.is_empty());
+            let events = failed.map(|run| json!({ "level": "ERROR", "message": run.message, "origin": { "update_id": run.id.to_string() } }));
+            Ok(json!({ "events": events.collect::<Json>() }))
+        }
         ("GET", ["updates", run]) => Ok(json!({ "update": update(&call.run(run)?) })),
         _ => Err(no_route(call)),
     }
+}
+
+fn described(call: &Call, pipeline: &Resource) -> Result<Json> {
+    let latest = call.runs_of(Some(pipeline), Filter { limit: 5, ..Filter::default() })?;
+    let state = if latest.iter().any(|run| run.outcome().is_none()) { "RUNNING" } else { "IDLE" };
+    Ok(
+        json!({ "pipeline_id": pipeline.id, "name": pipeline.name(), "state": state, "latest_updates": latest.iter().map(update).collect::<Json>() }),
+    )
 }
 
 fn specification(call: &Call) -> Json {
@@ -82,8 +95,8 @@ fn list(call: &Call) -> Result<Json> {
         limit: Some(size + 1),
         by_name: false,
     })?;
-    let items = found.iter().take(size).map(|it| json!({ "pipeline_id": it.id, "name": it.name() }));
-    Ok(paging::listing("statuses", items.collect(), (found.len() > size).then_some((skip + size) as i64), "2.2"))
+    let items = found.iter().take(size).map(|it| described(call, it)).collect::<Result<_>>()?;
+    Ok(paging::listing("statuses", items, (found.len() > size).then_some((skip + size) as i64), "2.2"))
 }
 
 fn update(run: &Run) -> Json {

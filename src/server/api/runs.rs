@@ -21,6 +21,7 @@ fn given_inputs(request: &Request, inputs: Inputs) -> Result<Inputs> {
     let parameters = request
         .field::<IndexMap<String, Json>>("job_parameters")?
         .into_iter()
+        .filter(|(_, value)| !value.is_null())
         .map(|(name, value)| (name, as_text(&value)));
     let overrides =
         LEGACY_OVERRIDES.iter().filter_map(|name| Some((name.to_string(), request.arguments.get(name)?.clone())));
@@ -60,6 +61,7 @@ pub(super) fn submit(call: &Call, version: &str) -> Result<Json> {
     {
         return started(call, earlier);
     }
+    ensure!(settings["tasks"].get(0).is_some(), invalid("A run needs at least one task."));
     settings["name"] = call.request.text("run_name").unwrap_or("Untitled".into()).into();
     settings
         .as_object_mut()

@@ -72,6 +72,15 @@ impl Rest {
             &self.client.send(Method::POST, &format!("2.0/pipelines/{id}/updates"), Repeat::Unsafe, &request)?["update_id"],
         );
         let ask = || self.client.get(&format!("2.0/pipelines/{id}/updates/{started}"), &[]);
-        Ok(wait(ask, "/update/state", ["COMPLETED", "FAILED", "CANCELED"], on_state)?["update"].take())
+        let mut update = wait(ask, "/update/state", ["COMPLETED", "FAILED", "CANCELED"], on_state)?["update"].take();
+        if update["state"] == "FAILED" {
+            let events =
+                self.client.get(&format!("2.0/pipelines/{id}/events"), &[("max_results", "100")]).unwrap_or_default();
+            let errors = items(&events["events"])
+                .iter()
+                .filter(|it| it["level"] == "ERROR" && it["origin"]["update_id"] == started);
+            update["error"] = errors.filter_map(|it| it["message"].as_str()).collect::<Vec<_>>().join(" ").into();
+        }
+        Ok(update)
     }
 }

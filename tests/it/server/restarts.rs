@@ -113,3 +113,12 @@ fn under_fifty_kills_every_acknowledged_run_exists_once_and_ends() {
     assert_eq!(runs().iter().rev().map(|run| run.id).collect::<Vec<_>>(), acknowledged);
     assert_eq!(call(0), Some(acknowledged[0]));
 }
+
+#[test]
+fn destroying_a_job_cancels_its_runs() {
+    let bundle = Scratch::fixture("served");
+    let server = Served::deployed(&bundle);
+    let runs = [(); 2].map(|()| server.run_now("Daily sales"));
+    bundle.bundle("destroy --local --auto-approve").expect(0);
+    runs.iter().for_each(|run| assert_eq!(server.ended(run)["state"]["result_state"], "CANCELED"));
+}

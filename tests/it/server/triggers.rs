@@ -20,11 +20,11 @@ fn at(time: &str) -> i64 {
     time.parse::<jiff::Timestamp>().unwrap().as_millisecond()
 }
 
-/// What is there at a watch's first listing does not count, so a test waits for that.
-fn wait_for_first_listings(bundle: &Scratch, count: i64) {
+/// What is there at a watch's first listing does not count, so a test waits for what they store.
+fn wait_for_listings(bundle: &Scratch, field: &str, count: i64) {
     let database = rusqlite::Connection::open(bundle.root.join(".databricks/local/state.db")).unwrap();
-    let query = "SELECT count(*) FROM marks WHERE key LIKE 'trigger/%' AND value ->> 'seen' IS NOT NULL";
-    eventually("the first listings", || database.query_row(query, [], |row| row.get(0)) == Ok(count));
+    let query = "SELECT count(*) FROM marks WHERE key LIKE 'trigger/%' AND value ->> ? IS NOT NULL";
+    eventually("the first listings", || database.query_row(query, [field], |row| row.get(0)) == Ok(count));
 }
 
 #[test]
@@ -53,6 +53,12 @@ fn a_watch_waits_for_quiet_and_for_its_cool_down() {
     let settings =
         json!({ "url": "x", "wait_after_last_change_seconds": 60, "min_time_between_triggers_seconds": 600 });
     let Kind::Watch(watch) = kind(json!({ "trigger": { "file_arrival": settings } })) else { panic!() };
+    let identity = |wait: i64| {
+        rules(&json!({ "trigger": { "file_arrival": { "url": "x", "wait_after_last_change_seconds": wait } } }))
+            .remove(0)
+            .identity
+    };
+    assert_eq!(identity(60), identity(90), "a new wait keeps the files that are pending");
     let listing =
         |files: &[(&str, i64)]| files.iter().map(|(name, size)| (name.to_string(), (*size, 0))).collect::<Listing>();
     let first_firing = |last: Option<i64>, files_at: &dyn Fn(i64) -> Listing| {
@@ -98,6 +104,7 @@ fn schedules_completions_and_continuous_jobs_are_seen_without_a_restart() {
         job("paused", &format!("{every_second}, pause_status: PAUSED}}")),
         job("follower", &after("SUCCESS")),
         job("rescuer", &after("FAILED")),
+        job("patient", &after("SUCCESS").replace("}]", "}, {job_id: '${resources.jobs.paused.id}'}]")),
         job("always", "continuous: {}"),
     ];
     let bundle = Scratch::jobs(&jobs.concat());
@@ -107,7 +114,9 @@ fn schedules_completions_and_continuous_jobs_are_seen_without_a_restart() {
     assert_eq!((&timed["trigger"], &follower["trigger"]), (&json!("PERIODIC"), &json!("JOB_COMPLETION")));
     assert_eq!(follower["trigger_reason"], format!("run {} ended as SUCCESS", timed["run_id"]));
     assert_eq!(server.nth_run("always", 2)["trigger"], "CONTINUOUS");
-    assert_eq!([server.runs("paused").len(), server.runs("rescuer").len()], [0, 0]);
+    assert_eq!(["paused", "rescuer", "patient"].map(|name| server.runs(name).len()), [0; 3]);
+    let last = server.run_now("paused");
+    assert_eq!(server.nth_run("patient", 1)["trigger_reason"], format!("run {last} ended as SUCCESS"));
 }
 
 #[test]
@@ -159,9 +168,12 @@ fn a_file_in_a_folder_a_volume_or_s3_starts_exactly_one_run() {
     };
     drop_file("old.csv");
     let server = Served::deployed(&bundle);
-    wait_for_first_listings(&bundle, 3);
+    wait_for_listings(&bundle, "seen", 3);
     drop_file("first.csv");
     places.iter().for_each(|(name, _)| assert_eq!(server.nth_run(name, 1)["trigger_reason"], "`first.csv` arrived"));
+    bundle.shell("mv landing unmounted").expect(0);
+    wait_for_listings(&bundle, "$.gone.\"old.csv\"", 1);
+    bundle.shell("mv unmounted landing").expect(0);
     drop(server);
     drop_file("day/second.csv");
     let server = Served::start(&bundle);
@@ -179,7 +191,7 @@ read: {name: read, trigger: {table_update: {table_names: [c.s.orders]}}, tasks: 
     let bundle = Scratch::jobs(jobs).notebook("write.py", "spark.range(3).write.saveAsTable('c.s.orders')");
     let bundle = bundle.notebook("read.py", "dbutils.notebook.exit(dbutils.widgets.get('news'))");
     let server = Served::deployed(&bundle);
-    wait_for_first_listings(&bundle, 1);
+    wait_for_listings(&bundle, "seen", 1);
     bundle.bundle("run write").expect(0);
     assert_eq!(
         exit_value(&bundle.json(&format!("runs show {}", server.nth_run("read", 1)["run_id"]), 0), "t"),
