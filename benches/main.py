@@ -4,12 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import editor
 import serve
 import spark
 import validate
 
 import deploy
-import editor
 import engine
 
 SUITES = {

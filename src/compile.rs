@@ -68,6 +68,13 @@ pub fn compile(files: &dyn Files, root_file: &Path, options: &Options) -> Compil
     Compilation { root: root.into(), root_file: root_file.into(), sources, settings, targets, diagnostics, history }
 }
 
+/// The targets that `compile` would resolve, with none of that work.
+pub fn chosen_targets(files: &dyn Files, root_file: &Path, options: &Options) -> Vec<String> {
+    let sources = Sources::default();
+    let context = Context::new(files, options, root_file.parent().unwrap_or(root_file), &sources);
+    config::load::load(&context, root_file).map(|loaded| config::target::select(&context, &loaded)).unwrap_or_default()
+}
+
 /// Only the `bundle.toml` of a folder, which need not hold a bundle.
 pub fn compile_settings(files: &dyn Files, root: &Path) -> Compilation {
     let (sources, options) = (Sources::default(), Options::default());

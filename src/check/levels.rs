@@ -22,6 +22,7 @@ pub fn check_names(context: &Context, settings: &Settings) {
 }
 
 pub fn apply(diagnostics: &mut Vec<Diagnostic>, settings: &Settings, sources: &Sources) {
+    let mut has_comments = foldhash::HashMap::default();
     diagnostics.retain_mut(|diagnostic| {
         let code = diagnostic.rule.code;
         match settings.rules.iter().find(|(name, _)| name.get_ref() == code).map(|(_, level)| level) {
@@ -31,7 +32,10 @@ pub fn apply(diagnostics: &mut Vec<Diagnostic>, settings: &Settings, sources: &S
             Some(Level::Error) => diagnostic.severity = Severity::Error,
             None => {}
         }
-        !is_ignored(sources, diagnostic.primary.span, code)
+        let file = diagnostic.primary.span.file;
+        let may_be =
+            has_comments.entry(file).or_insert_with(|| sources.get(file).is_some_and(|it| it.text.contains("ignore[")));
+        !*may_be || !is_ignored(sources, diagnostic.primary.span, code)
     });
 }
 

@@ -76,12 +76,8 @@ pub fn check(context: &Context, resolved: &Resolved, code: &CodeCache) {
     };
 
     value::check_all(&check);
-    // A job that only a target mentions may be half of one whose file could not be read.
-    let is_whole = |job: &Job| {
-        job.node.as_map().is_some() && !(resolved.is_incomplete && job.all_tasks().all(|it| it.body.is_none()))
-    };
     map_all(&jobs, |job| {
-        if is_whole(job) {
+        if job.node.as_map().is_some() {
             job::RULES.iter().for_each(|rule| rule(&check, job));
             job.all_tasks().for_each(|task| task::RULES.iter().for_each(|rule| rule(&check, job, task)));
         }

@@ -1,4 +1,4 @@
-//! `bundle plan` with no job, `deploy`, `destroy`, `summary` and `deployment`.
+//! `bundle plan` with no job, `deploy`, `destroy` and `deployment`.
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
@@ -13,9 +13,7 @@ use super::site::Site;
 use super::style::{self, count, inert, paint};
 use super::{ChangesFound, Verdict, note, print_json, stdout, usage};
 use crate::config::files::{Disk, Files};
-use crate::deploy::state::{kind, resource};
 use crate::deploy::{Action, Deployment, Plan};
-use crate::workspace::DEPLOYABLE;
 
 #[derive(clap::Args)]
 pub struct Where {
@@ -67,13 +65,16 @@ pub struct DeployArgs {
 pub enum Binding {
     /// Record an existing object under a key; the next deploy overwrites its settings
     Bind {
+        /// The key of the resource in the bundle
         key: String,
+        /// The id of a job or a pipeline, or the full name of a schema or a volume
         id: String,
         #[command(flatten)]
         consent: Consent,
     },
     /// Forget a resource, and leave its object as it is
     Unbind {
+        /// The key of the resource in the bundle
         key: String,
         #[command(flatten)]
         consent: Consent,
@@ -81,7 +82,7 @@ pub enum Binding {
 }
 
 /// Compiles, connects, and says where the command acts.
-fn with_deployment<T>(
+pub fn with_deployment<T>(
     global: &Global,
     place: &Where,
     verb: &str,
@@ -253,52 +254,6 @@ pub fn destroy(global: &Global, consent: &Consent) -> Verdict {
             "and kept the files and the state, which holds resources that only the official CLI can delete".into()
         };
         conclude(global, &plan, &format!("Deleted {deleted}, {rest}."))
-    })
-}
-
-pub fn summary(global: &Global, place: &Where) -> Verdict {
-    with_deployment(global, place, "Summary of", |project, deployment| {
-        let (state, mut tree) = (deployment.read_state()?, deployment.tree.to_json());
-        for (node, entry) in state.entries.iter().filter(|(node, _)| resource(node) == *node) {
-            let described = &mut tree["resources"][kind(node)][node.rsplit('.').next().unwrap_or_default()];
-            if described.is_null() {
-                described["modified_status"] = "deleted".into();
-            }
-            described["id"] = entry.id.as_str().into();
-            deployment.workspace.url(kind(node), &entry.id).into_iter().for_each(|url| described["url"] = url.into());
-        }
-        let mut rows = vec![
-            ["Resource", "Id", "", ""]
-                .map(|title| if title.is_empty() { String::new() } else { paint(style::STRONG, title) })
-                .to_vec(),
-        ];
-        for (kind, group) in tree.get_mut("resources").and_then(Json::as_object_mut).into_iter().flatten() {
-            for (key, it) in group.as_object_mut().into_iter().flatten() {
-                let status = match (it["id"].is_null(), it.get("modified_status")) {
-                    (true, _) => "not deployed yet",
-                    (_, Some(_)) => "no longer in the bundle",
-                    _ if deployment.workspace.is_embedded() && !DEPLOYABLE.contains(&kind.as_str()) => {
-                        "recorded, not created"
-                    }
-                    _ => "",
-                };
-                if it["id"].is_null() {
-                    it["modified_status"] = "created".into();
-                }
-                let text = |field: &str| inert(it[field].as_str().unwrap_or_default());
-                rows.push(vec![inert(&format!("{kind}.{key}")), text("id"), status.into(), text("url")]);
-            }
-        }
-        if global.wants_json()? {
-            let secrets = project.secrets(global, false)?;
-            crate::language::sensitive::edit_strings(&mut tree, &|text| {
-                crate::language::sensitive::mask(text, &secrets)
-            });
-            print_json(&tree)?;
-        } else {
-            write!(anstream::stdout(), "Path: {}\n\n{}", inert(&deployment.path("root_path")?), style::table(&rows))?;
-        }
-        Ok(true)
     })
 }
 

@@ -6,9 +6,10 @@ use clap::ValueEnum;
 use indexmap::{IndexMap, IndexSet};
 
 use super::global::Global;
-use super::project::Project;
 use super::style::{self, count, inert, paint};
-use super::{Verdict, print_json, stdout, usage};
+use super::{Verdict, diagnostics, print_json, stdout, usage};
+use crate::compile::compile;
+use crate::config::files::Disk;
 use crate::drawing::{Arrow, Picture, Shape};
 use crate::model::{Job, RunIf, Task};
 use crate::syntax::{Node, choices};
@@ -31,8 +32,10 @@ pub struct Args {
 }
 
 pub fn run(global: &Global, args: &Args) -> Verdict {
-    let project = Project::load(global, None)?;
-    let tree = &project.checked()?.resolved().tree;
+    // A picture helps most with a cycle, so errors are shown and it is drawn all the same.
+    let (compilation, here) = (compile(&Disk, &global.root_file()?, &global.options()?), global.working_directory()?);
+    let (tree, is_good) = (&diagnostics::only_target(&compilation, &here)?.tree, !compilation.has_errors());
+    diagnostics::print_to_stderr(&compilation, &here, global.verbose)?;
     let picture = match &args.job {
         None => of_bundle(tree),
         Some(key) => {
@@ -45,7 +48,7 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
         }
     };
     let text = match args.format {
-        _ if global.wants_json()? => return print_json(&picture.json()).map(|()| true),
+        _ if global.wants_json()? => return print_json(&picture.json()).map(|()| is_good),
         Format::Text => {
             let row = |[lanes, label, detail]: [String; 3]| {
                 vec![lanes, paint(style::STRONG, inert(&label)), paint(style::FAINT, inert(&detail))]
@@ -58,7 +61,7 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
     };
     let mut out = stdout();
     out.write_all(text.as_bytes()).and_then(|()| out.flush())?;
-    Ok(true)
+    Ok(is_good)
 }
 
 fn of_job(job: &Job) -> Picture {

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::global::Global;
 use super::style::{self, inert, paint};
 use super::{Verdict, diagnostics, note, print_json, results, stdout, usage};
-use crate::compile::compile;
+use crate::compile::{chosen_targets, compile};
 use crate::config::files::Disk;
 use crate::engine::{recover, view};
 use crate::store::{Attempt, Filter, Run, Store, owner};
@@ -69,6 +69,9 @@ pub fn listed_target(global: &Global) -> Result<Option<String>> {
 pub fn target(global: &Global) -> Result<String> {
     if let Some(target) = &global.target {
         return Ok(target.clone());
+    }
+    if let Ok([only]) = <[String; 1]>::try_from(chosen_targets(&Disk, &global.root_file()?, &global.options()?)) {
+        return Ok(only);
     }
     let compilation = compile(&Disk, &global.root_file()?, &global.options()?);
     Ok(diagnostics::only_target(&compilation, &global.working_directory()?)?.target.clone())

@@ -36,7 +36,9 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
     let exists = |path: &&str| folder.join(path).symlink_metadata().is_ok();
     let needed =
         files.iter().filter(|it| !it.is_optional).map(|it| it.path.as_str()).chain(ROOT_FILES.into_iter().skip(1));
-    let in_the_way = quoted_list(needed.filter(exists));
+    let folders = files.iter().flat_map(|it| it.path.match_indices('/').map(|(at, _)| &it.path[..at]));
+    let not_folders = folders.filter(|path| exists(path) && !folder.join(path).is_dir());
+    let in_the_way = quoted_list(needed.filter(exists).chain(not_folders).collect::<indexmap::IndexSet<_>>());
     ensure!(
         in_the_way.is_empty(),
         usage(format!(

@@ -18,6 +18,7 @@ mod run;
 mod serve;
 mod site;
 mod style;
+mod summary;
 mod validate;
 
 use std::io::{self, Write};
@@ -152,7 +153,7 @@ pub fn main() -> ExitCode {
         Command::Runs(command) => history::run(&global, &command),
         Command::Deploy(args) => deploy::deploy(&global, &args),
         Command::Destroy(consent) => deploy::destroy(&global, &consent),
-        Command::Summary(place) => deploy::summary(&global, &place),
+        Command::Summary(place) => summary::run(&global, &place),
         Command::Deployment(command) => deploy::binding(&global, &command),
         Command::Jobs(command) => deployed::run(&global, &command),
         Command::Serve(args) => serve::run(&global, &args),

@@ -61,6 +61,17 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
             "run_as" => tree.set("run_as", value),
             "mode" | "cluster_id" => tree.set_at(&format!("bundle.{}", entry.key), value),
             "git" => merge(tree, Node::map_of([("bundle", Node::map_of([("git", value)]))]), &scope.report),
+            // What it overrides may be in the file that could not be read, and half a resource is not worth checking.
+            "resources" if scope.loaded.is_incomplete => {
+                let mut value = value;
+                for kind in value.entries_mut() {
+                    let base = tree.get("resources").and_then(|it| it.get(&kind.key));
+                    let alone =
+                        kind.value.entries_mut().iter_mut().filter(|it| !base.is_some_and(|base| base.has(&it.key)));
+                    alone.for_each(|it| it.value.value = crate::syntax::Value::Invalid);
+                }
+                merge(tree, Node::map_of([("resources", value)]), &scope.report);
+            }
             key => merge(tree, Node::map_of([(key, value)]), &scope.report),
         }
     }

@@ -11,6 +11,7 @@ mod identity;
 mod journal;
 mod lock;
 mod plan;
+mod planning;
 mod refusals;
 mod secrets;
 pub mod state;

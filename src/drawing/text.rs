@@ -57,7 +57,7 @@ impl Picture {
                 is_tangled || !it.label.is_empty() || !graph.parents(shape).any(|parent| parent == it.from)
             });
             let said: Vec<String> = worth_saying
-                .map(|it| format!("{} {}", self.shapes[it.from].label, it.label).trim_end().into())
+                .map(|it| format!("{} ({})", self.shapes[it.from].label, it.label).trim_end_matches(" ()").into())
                 .collect();
             let after = if said.is_empty() { String::new() } else { format!("; after {}", said.join(", ")) };
             [

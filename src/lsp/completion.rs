@@ -46,27 +46,29 @@ pub(super) fn complete(query: &Query) -> Result<Json> {
     };
     let offer = Offer { query, tree: &tree, spot: &spot };
 
-    // Only the last word is replaced, since editors differ on what else a word may hold.
-    let mut typed = before.trim_end_matches(is_word).len()..before.len();
+    // Only the word at the cursor is replaced, since editors differ on what else a word may hold.
+    let mut typed =
+        line.start + before.trim_end_matches(is_word).len()..line.end - after.trim_start_matches(is_word).len();
     let found = match (open("${"), open("{{")) {
         (Some(path), _) => next_segments(offer.substitutions(), path),
         (_, Some(path)) => next_segments(offer.references(), path),
         _ if spot.is_path() => {
             let path = text.get(spot.span.range().start..offset).unwrap_or_default().trim_start_matches(['"', '\'']);
-            typed.start = before.len().saturating_sub(path.rsplit('/').next().unwrap_or_default().len());
+            typed = offset - path.rsplit('/').next().unwrap_or_default().len()
+                ..line.end - after.trim_start_matches(|c| is_word(c) || c == '.').len();
             offer.paths(path.rsplit_once('/').map_or("", |(folder, _)| folder))
         }
         _ => offer.keys_or_values(after.trim_start_matches(is_word).starts_with(':')),
     };
-    let replaced = range(query.document.file(), line.start + typed.start..offset);
-    let item = |it: Item| {
-        let mut item = json!({ "label": it.label, "kind": it.kind, "detail": it.detail, "textEdit": { "range": replaced, "newText": format!("{}{}", it.label, it.tail) } });
+    let replaced = range(query.document.file(), typed);
+    let item = |(at, it): (usize, Item)| {
+        let mut item = json!({ "label": it.label, "sortText": format!("{at:05}"), "kind": it.kind, "detail": it.detail, "textEdit": { "range": replaced, "newText": format!("{}{}", it.label, it.tail) } });
         it.description
             .into_iter()
             .for_each(|text| item["documentation"] = json!({ "kind": "markdown", "value": text }));
         item
     };
-    Ok(found.into_iter().map(item).collect())
+    Ok(found.into_iter().enumerate().map(item).collect())
 }
 
 /// Of dotted paths, the segments that can follow the whole ones that are typed.
@@ -194,12 +196,18 @@ impl Offer<'_> {
             }
             _ if spot.target().is_none() && self.is_declaration() => Vec::new(),
             _ => match spot.scope() {
-                Some(scope) => items(
-                    NAME,
-                    self.names(&scope).into_iter().filter(|name| {
-                        scope != Scope::tasks(spot.job().unwrap_or_default()) || Some(*name) != self.own_task()
-                    }),
-                ),
+                Some(scope) if spot.path().contains(&"depends_on") => {
+                    let declared = self.declared(&scope);
+                    let inner: Vec<&str> =
+                        declared.iter().filter_map(|(_, task)| task.str_at("for_each_task.task.task_key")).collect();
+                    items(
+                        NAME,
+                        self.names(&scope)
+                            .into_iter()
+                            .filter(|name| Some(*name) != self.own_task() && !inner.contains(name)),
+                    )
+                }
+                Some(scope) => items(NAME, self.names(&scope)),
                 None => items(VALUE, spot.field().map(|(id, field)| id.values_of(field)).unwrap_or_default()),
             },
         }
@@ -218,12 +226,15 @@ impl Offer<'_> {
 fn fields(id: StructId, present: Option<&Node>, tail: &'static str) -> Vec<Item> {
     let open =
         id.fields().iter().filter(|it| !present.is_some_and(|map| map.has(it.name)) && !id.is_deprecated(it.name));
-    open.map(|it| Item {
-        label: it.name.into(),
-        kind: FIELD,
-        tail,
-        detail: it.ty.description(),
-        description: id.description_of(it.name),
-    })
-    .collect()
+    let mut open: Vec<_> = open.collect();
+    open.sort_by_key(|it| (!it.required, it.name));
+    open.into_iter()
+        .map(|it| Item {
+            label: it.name.into(),
+            kind: FIELD,
+            tail,
+            detail: it.ty.description(),
+            description: id.description_of(it.name),
+        })
+        .collect()
 }

@@ -81,6 +81,11 @@ fn check_edited(edits: &Receiver<Change>, to_whole: &Sender<Change>, shown: &Mut
             if let Some(bundle) = bundle {
                 let (compilation, is_whole) = bundle.compile_for(&path);
                 lock(shown).publish(&workspace, &compilation, is_whole, Some(&path));
+                if is_whole {
+                    // With no root file to add, this only wakes a whole check that the edit has outdated.
+                    to_whole.send((number, workspace.clone(), PathBuf::new())).ok();
+                    continue;
+                }
             }
             let root_file = path.parent().and_then(|folder| root::enclosing(&workspace, folder));
             // With no root file left, the path may have been one.

@@ -6,18 +6,16 @@ use serde_json::{Value as Json, json};
 use super::Query;
 use super::diagnostics::described;
 use super::document::{offset, range};
-use crate::syntax::{Diagnostic, Edit, Sources};
+use crate::syntax::{Diagnostic, Edit, Sources, Span, nearest};
 
-/// Only where the fault's place is that one word.
+/// Replaces the part of the fault's place that is most like the suggestion.
 fn suggestion(diagnostic: &Diagnostic, sources: &Sources) -> Option<Edit> {
     let meant = diagnostic.help.as_ref()?.strip_prefix("did you mean `")?.strip_suffix("`?")?;
-    let (typed, is_word) = (sources.text(diagnostic.primary.span).trim_matches(['"', '\'']), |text: &str| {
-        text.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
-    });
-    let span = sources
-        .find(diagnostic.primary.span, typed)
-        .filter(|_| is_word(typed) && is_word(meant) && diagnostic.message.contains(&format!("`{typed}`")))?;
-    Some(Edit { span, text: meant.into() })
+    let (place, typed) = (diagnostic.primary.span, sources.text(diagnostic.primary.span));
+    let is_part = |c: char| c.is_alphanumeric() || "_-".contains(c) || meant.contains(c);
+    let wrong = nearest(meant, typed.split(|c| !is_part(c)))?;
+    let start = place.range().start + (wrong.as_ptr().addr() - typed.as_ptr().addr());
+    Some(Edit { span: Span::new(place.file, start..start + wrong.len()), text: meant.into() })
 }
 
 pub(super) fn actions(query: &Query) -> Result<Json> {

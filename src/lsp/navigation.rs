@@ -7,11 +7,13 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value as Json, json};
 
 use super::Query;
+use super::bundle::{Bundle, resource_groups};
 use super::cursor::{Spot, walk};
 use super::document::range;
 use super::symbols::Scope;
 use crate::config::files::Files;
 use crate::language::notebook::EXTENSIONS;
+use crate::language::substitution::find_all;
 
 impl Query<'_> {
     /// The name under the cursor, or else the only one in the value.
@@ -50,18 +52,45 @@ pub(super) fn prepare_rename(query: &Query) -> Result<Json> {
     query.task().map(|(place, _, key)| json!({ "range": range(query.document.file(), place), "placeholder": key }))
 }
 
+/// A variable that the job uses, and whose value holds the task's key.
+fn variable_naming<'a>(bundle: &'a Bundle, job: &str, key: &str) -> Option<&'a str> {
+    let mut used = BTreeSet::new();
+    for settings in
+        bundle.documents().flat_map(|it| resource_groups(&it.tree)).filter_map(|it| it.get("jobs")?.get(job))
+    {
+        settings.each("**", &mut |text| {
+            used.extend(find_all(text.as_str().unwrap_or_default()).filter_map(|it| it.path.split(['.', '[']).nth(1)))
+        });
+    }
+    let mut found = None;
+    for document in bundle.documents().filter(|it| it.text().contains("variables")) {
+        walk(&document.tree, &mut Vec::new(), &mut |trail, node, key_span| {
+            let spot = Spot { trail: trail.into(), node, is_key: false, span: node.span };
+            if let (["variables", name, .., field] | ["variables", name @ field], None) = (&spot.path()[..], key_span) {
+                let is_whole = *field == "task_key" && node.scalar_text() == Some(key);
+                let is_inside =
+                    || spot.names(document.text()).iter().any(|(_, scope, it)| it == key && *scope == Scope::tasks(""));
+                found = found.or(Some(*name).filter(|name| used.contains(name) && (is_whole || is_inside())));
+            }
+        });
+    }
+    found
+}
+
 /// Changes the task, its overrides, each `depends_on` and `{{tasks...}}`, and the sensors of other jobs.
 pub(super) fn rename(query: &Query) -> Result<Json> {
     let ((_, job, old), new) = (query.task()?, query.params["newName"].as_str().unwrap_or_default());
     let (scope, bundle) = (Scope::tasks(&job), query.bundle);
     let is_key =
         (1..=100).contains(&new.len()) && new.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-    ensure!(
-        is_key && !["null", "-"].contains(&new.to_lowercase().as_str()),
-        "a task's key holds up to 100 letters, digits, `_` and `-`"
-    );
+    ensure!(is_key, "a task's key holds up to 100 letters, digits, `_` and `-`");
+    ensure!(super::document::parse(new).is_ok_and(|it| it.as_str().is_some()), "YAML would not read `{new}` as text");
     ensure!(new == old || scope.find(bundle, new).is_none(), "job `{job}` already has a task `{new}`");
     scope.find(bundle, &old).with_context(|| format!("job `{job}` does not itself declare a task `{old}`"))?;
+
+    if let Some(variable) = variable_naming(bundle, &job, &old) {
+        anyhow::bail!("the variable `{variable}` names this task, and may serve other jobs too; rename it by hand");
+    }
 
     let mut changes = json!({});
     for document in bundle.documents().filter(|it| it.text().contains(&old) && it.text().contains(&job)) {

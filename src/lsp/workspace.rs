@@ -30,13 +30,15 @@ enum Stamp {
     Disk(SystemTime, u64),
 }
 
+type Parsed = HashMap<PathBuf, (Stamp, Arc<Member>)>;
+
 /// A copy is cheap, and does not see later edits.
 #[derive(Clone)]
 pub(super) struct Workspace {
     pub options: Arc<Options>,
     buffers: HashMap<PathBuf, Buffer>,
     serial: u64,
-    parsed: Arc<Mutex<HashMap<PathBuf, (Stamp, Arc<Member>)>>>,
+    parsed: Arc<Mutex<Parsed>>,
 }
 
 impl Workspace {

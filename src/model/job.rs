@@ -36,8 +36,9 @@ impl<'a> Job<'a> {
             .iter()
             .flat_map(|task| task.depends_on.iter().filter_map(|it| Some((*positions.get(it.key)?, task.position))));
         let graph = TaskGraph::new(tasks.len(), edges);
-        let has_unknown_tasks =
-            node.get("tasks").is_some_and(Node::is_opaque) || listed.iter().any(|it| it.known_at("task_key").is_none());
+        let has_unknown_tasks = node.is_opaque()
+            || node.get("tasks").is_some_and(Node::is_opaque)
+            || listed.iter().any(|it| it.known_at("task_key").is_none());
         Job { key: &entry.key, entry, node, tasks, graph, has_unknown_tasks, positions }
     }
 
@@ -61,7 +62,7 @@ impl<'a> Job<'a> {
 
     /// The keys of a list such as `parameters`, or `None` if some are not known.
     pub fn keys_of(&self, list: &str, key: &str) -> Option<Vec<&'a str>> {
-        self.node.get(list).is_none_or(|list| !list.is_opaque()).then_some(())?;
+        (!self.node.get(list).unwrap_or(self.node).is_opaque()).then_some(())?;
         self.node.items_at(list).iter().map(|item| item.known_at(key)).collect()
     }
 

@@ -2,11 +2,13 @@
 //! It keeps what it is given and decides nothing.
 
 mod database;
+mod endings;
 mod marks;
 mod outbox;
 pub mod owner;
 mod records;
 mod resources;
+mod retention;
 mod runs;
 
 use std::path::{Path, PathBuf};

@@ -25,7 +25,7 @@ pub struct Filter<'a> {
 }
 
 impl Store {
-    fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Run>> {
+    pub(super) fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Run>> {
         let mut query = self.database.prepare_cached(&format!("SELECT id, record FROM runs WHERE {condition}"))?;
         let rows = query.query_map(values, |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))?;
         rows.map(|row| {
@@ -177,56 +177,5 @@ impl Store {
     pub fn is_in_an_active_plan(&self, text: &str) -> Result<bool> {
         let query = "SELECT 1 FROM plans WHERE run_id IN (SELECT id FROM runs INDEXED BY active_runs WHERE owner IS NOT NULL) AND instr(plan, ?)";
         Ok(self.database.prepare_cached(query)?.exists([text])?)
-    }
-
-    pub fn put_ending(&self, run: &Run) -> Result<()> {
-        let values = params![run.id, run.job_id, serde_json::to_string(&run.outcome())?];
-        self.database.prepare_cached("INSERT INTO endings VALUES (NULL, ?, ?, ?)")?.execute(values)?;
-        Ok(())
-    }
-
-    pub fn last_ending(&self) -> Result<i64> {
-        Ok(self.database.prepare_cached("SELECT coalesce(max(id), 0) FROM endings")?.query_row([], |row| row.get(0))?)
-    }
-
-    /// Its number, its run, its job and its outcome.
-    pub fn ending_after(&self, number: i64) -> Result<Option<(i64, i64, i64, Outcome)>> {
-        let read = |row: &rusqlite::Row| {
-            Ok((row.get(0)?, row.get(1)?, row.get(2)?, serde_json::from_str(row.get_ref(3)?.as_str()?)?))
-        };
-        self.database
-            .prepare_cached("SELECT * FROM endings WHERE id > ? LIMIT 1")?
-            .query_and_then([number], read)?
-            .next()
-            .transpose()
-    }
-
-    /// Deletes a run that has ended, with its logs.
-    pub fn forget(&self, run: &Run) -> Result<()> {
-        let statements = [
-            &format!("DELETE FROM attempts WHERE id > ?1 * {ATTEMPTS_PER_RUN} AND id < (?1 + 1) * {ATTEMPTS_PER_RUN}"),
-            "DELETE FROM plans WHERE run_id = ?",
-            "DELETE FROM outbox WHERE run_id = ?",
-            "DELETE FROM runs WHERE id = ?",
-        ];
-        statements.iter().try_for_each(|it| self.database.prepare_cached(it)?.execute([run.id]).map(drop))?;
-        if run.is_one_off {
-            self.remove_resource(&run.target, super::ONE_OFF, &run.job_id.to_string())?;
-        }
-        std::fs::remove_dir_all(self.log_folder(run.id)).ok();
-        Ok(())
-    }
-
-    /// With no target, those of every target.
-    pub fn forget_before(&self, target: Option<&str>, time: Millis) -> Result<()> {
-        let old = self.select("end_time < ?2 AND (?1 IS NULL OR +target = ?1)", params![target, time])?;
-        old.iter().try_for_each(|run| self.forget(run))?;
-        if !old.is_empty() {
-            let oldest = "coalesce((SELECT min(id) FROM runs), 1 << 62)";
-            self.database.execute_batch(&format!(
-                "DELETE FROM endings WHERE run_id < {oldest}; DELETE FROM marks WHERE key LIKE '{TOKEN}%' AND run_id < {oldest}"
-            ))?;
-        }
-        Ok(())
     }
 }

@@ -2,10 +2,18 @@
 
 const MOST_CHOICES_SHOWN: usize = 12;
 const LONGEST_NAME_COMPARED: usize = 200;
+/// Of more candidates than this, only those that start and end most like the name are compared in full.
+const MOST_COMPARED: usize = 200;
 
 /// Case, `_` and `-` are slips that cost nothing.
 fn simplified(name: &str) -> String {
     name.chars().filter(|c| !matches!(c, '_' | '-' | ' ')).flat_map(char::to_lowercase).collect()
+}
+
+fn shared_ends(a: &str, b: &str) -> usize {
+    let is_same = |(a, b): &(u8, u8)| a.eq_ignore_ascii_case(b);
+    a.bytes().zip(b.bytes()).take_while(is_same).count()
+        + a.bytes().rev().zip(b.bytes().rev()).take_while(is_same).count()
 }
 
 fn closest<'a>(
@@ -15,9 +23,14 @@ fn closest<'a>(
 ) -> Option<&'a str> {
     let wanted = Some(simplified(name)).filter(|name| name.len() <= LONGEST_NAME_COMPARED)?;
     let allowed = allowed(wanted.chars().count());
+    let mut candidates: Vec<&str> = candidates.into_iter().filter(|candidate| *candidate != name).collect();
+    if candidates.len() > MOST_COMPARED {
+        let mut ranked: Vec<_> =
+            candidates.iter().map(|it| (it.len().max(name.len()).saturating_sub(shared_ends(name, it)), *it)).collect();
+        candidates = ranked.select_nth_unstable(MOST_COMPARED / 8).0.iter().map(|(_, it)| *it).collect();
+    }
     candidates
         .into_iter()
-        .filter(|candidate| *candidate != name)
         .map(|candidate| (simplified(candidate), candidate))
         .filter(|(simple, _)| simple.len().abs_diff(wanted.len()) <= allowed)
         .map(|(simple, candidate)| (strsim::osa_distance(&wanted, &simple), candidate))
@@ -60,4 +73,10 @@ pub fn quoted_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+#[test]
+fn a_slip_is_found_among_thousands() {
+    let names: Vec<String> = (0..5000).map(|n| format!("job_{n}_load")).collect();
+    assert_eq!(nearest("jbo_4321_load", names.iter().map(String::as_str)), Some("job_4321_load"));
 }

@@ -21,6 +21,7 @@ fn each_template_validates_and_runs() {
 fn init_overwrites_nothing() {
     let bundle = Scratch::empty().file("new folder/src/report.py", "mine");
     bundle.bundle("init --output-dir 'new folder'").expect(2).says("already has `src/report.py`");
+    Scratch::empty().file("src", "").bundle("init").expect(2).says("already has `src`");
     assert_eq!(bundle.shell("find . -type f").stdout, "./new folder/src/report.py\n");
 }
 

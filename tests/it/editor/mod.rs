@@ -35,7 +35,7 @@ impl<'a> Editor<'a> {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let ((sender, messages), mut output) = (channel(), BufReader::new(server.stdout.take().unwrap()));
         std::thread::spawn(move || {
-            std::iter::from_fn(|| Message::read(&mut output).ok()?).try_for_each(|it| sender.send(it))
+            std::iter::from_fn(|| Message::read(&mut output).ok()?).all(|it| sender.send(it).is_ok())
         });
         let mut editor =
             Editor { bundle, input: server.stdin.take().unwrap(), server, messages, count: 0, place: json!({}) };

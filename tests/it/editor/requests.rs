@@ -183,7 +183,7 @@ fn completion_while_half_typed() {
         );
     }
     let edit =
-        &editor.edit(FILE, "max_retries: 1", "description: é😀 ${var.si‸}").ask("completion")[0]["textEdit"]["range"];
+        &editor.edit(FILE, "max_retries: 1", "description: é😀 ${var.s‸i}").ask("completion")[0]["textEdit"]["range"];
     assert_eq!((&edit["start"]["character"], &edit["end"]["character"]), (&json!(33), &json!(35)));
 }
 
@@ -239,6 +239,9 @@ fn a_rename_and_the_fixes_leave_a_valid_bundle() {
         editor.request("textDocument/rename", json!({ "textDocument": editor.place["textDocument"], "position": editor.place["position"], "newName": name }))
     };
     assert!(rename("report").unwrap_err().contains("already has") && rename("a b").is_err());
+    bundle.replace("databricks.yml", "hush-hush", "'{{tasks.load.run_id}}'");
+    assert!(rename("fetch").unwrap_err().contains("the variable `api_token`") && rename("010").is_err());
+    bundle.write("databricks.yml", ROOT);
     apply(&bundle, &rename("fetch").unwrap());
     assert_eq!(
         bundle.read(FILE),
@@ -250,6 +253,9 @@ fn a_rename_and_the_fixes_leave_a_valid_bundle() {
     for (right, wrong) in [
         ("load.py", "lo‸ad"),
         ("max_retries", "max_re‸tires"),
+        ("var.size", "var.si‸ez"),
+        ("tasks.fetch", "tasks.fe‸th"),
+        ("load.py", "lo‸da.py"),
         ("  - task_key: fetch\n          max", "  - task_key: fe‸th\n          max"),
     ] {
         let (before, actions) = (bundle.read(FILE), editor.edit(FILE, right, wrong).ask("codeAction"));
@@ -257,4 +263,24 @@ fn a_rename_and_the_fixes_leave_a_valid_bundle() {
         apply(&bundle, &actions[0]["edit"]);
         assert_eq!(bundle.read(FILE), before);
     }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_raises_nothing_in_its_overrides() {
+    let bundle = bundle().file(FILE, ETL.replace("max_retries: 1", "max_retr"));
+    bundle.replace(
+        "databricks.yml",
+        "60}",
+        "60}, {task_key: c, depends_on: [{task_key: report}], command_task: {command: [ls]}}",
+    );
+    assert_eq!(
+        bundle
+            .bundle("validate --all-targets --diagnostics concise -q")
+            .expect(1)
+            .says("yaml-syntax")
+            .stdout
+            .lines()
+            .count(),
+        1
+    );
 }

@@ -1,7 +1,9 @@
-{% raw %}# Set these repository variables:
+# Set these repository variables:
 #   BUNDLE_PACKAGE        what pip installs `bundle` from: its git URL (git+https://...@TAG) or a wheel's URL
+{%- if template != "sensors" %}
 #   DATABRICKS_HOST       the workspace to deploy to; until it is set, nothing is deployed
 #   DATABRICKS_CLIENT_ID  a service principal that trusts this repository's OIDC tokens
+{%- endif %}{% raw %}
 name: bundle
 on:
   pull_request:
@@ -18,7 +20,8 @@ jobs:
       - uses: actions/checkout@v4
       - run: pipx install "${BUNDLE_PACKAGE:?set this repository variable}"
       - run: bundle validate --all-targets --diagnostics github
-      - run: bundle run main --local
+      - run: bundle run main --local{% endraw %}
+{%- if template != "sensors" %}{% raw %}
   deploy:
     if: github.event_name == 'push' && vars.DATABRICKS_HOST != ''
     needs: check
@@ -34,4 +37,4 @@ jobs:
       - uses: actions/checkout@v4
       - run: pipx install "$BUNDLE_PACKAGE"
       - run: bundle plan -t prod -o markdown >> "$GITHUB_STEP_SUMMARY"
-      - run: bundle deploy -t prod{% endraw %}
+      - run: bundle deploy -t prod{% endraw %}{% endif %}

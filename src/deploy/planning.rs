@@ -1,0 +1,242 @@
+//! Compares the configuration with the state and the workspace, node by node. It writes nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value as Json;
+
+use super::desired::Desired;
+use super::diff::{Change, changes};
+use super::files::FileChanges;
+use super::plan::{is_chosen, waves};
+use super::state::{Entry, kind, resource};
+use super::{Action, Deployment, Plan, Step};
+use crate::workspace::{DEPLOYABLE, natural_id};
+
+/// The fields that cannot be changed in place.
+const FIXED_FIELDS: [(&str, &[&str]); 3] = [
+    (
+        "pipelines",
+        &[
+            "storage",
+            "ingestion_definition.connection_name",
+            "ingestion_definition.ingestion_gateway_id",
+            "gateway_definition.connection",
+        ],
+    ),
+    ("schemas", &["name", "catalog_name", "storage_root"]),
+    ("volumes", &["catalog_name", "schema_name", "volume_type", "storage_location"]),
+];
+
+impl Deployment<'_> {
+    /// What is not ours to deploy is not ours to delete either.
+    fn manages(&self, node: &str) -> bool {
+        self.workspace.is_embedded() || DEPLOYABLE.contains(&kind(resource(node)))
+    }
+
+    /// With `adopt`, an object that looks like one of the bundle's is taken over without asking.
+    pub fn plan(&self, select: &[String], adopt: bool) -> Result<Plan> {
+        let libraries = self.libraries()?;
+        let (state, rest) = rayon::join(
+            || self.read_state(),
+            || {
+                Ok::<_, anyhow::Error>((
+                    self.desired(&libraries, &|node| is_chosen(select, node))?,
+                    self.file_changes(&libraries, select.is_empty())?,
+                ))
+            },
+        );
+        let (state, (mut desired, files)) = (state?, rest?);
+        select.iter().try_for_each(|key| self.node_named(key, &state).map(drop))?;
+        let mut plan = Plan { steps: BTreeMap::new(), files, select: select.into(), state };
+        let dropped = plan.state.entries.keys().filter(|node| {
+            !desired.contains_key(*node)
+                && (is_chosen(select, node) || self.tree.at(resource(node)).is_none())
+                && self.manages(node)
+        });
+        let mut dropped: BTreeSet<String> = dropped.cloned().collect();
+        let claimed: BTreeSet<(&str, &str)> =
+            plan.state.entries.iter().map(|(node, entry)| (kind(node), entry.id.as_str())).collect();
+        let mut ids: BTreeMap<String, String> =
+            plan.state.entries.iter().map(|(node, entry)| (node.clone(), entry.id.clone())).collect();
+        let (mut adopted, mut strays) = (BTreeSet::new(), Vec::new());
+
+        let order: Vec<Vec<String>> = waves(desired.iter().map(|(node, it)| (node, &it.depends_on[..])))?
+            .into_iter()
+            .map(|it| it.into_iter().cloned().collect())
+            .collect();
+        for wave in order {
+            let id_of = |node: &str| ids.get(node).cloned();
+            let mut nodes = Vec::new();
+            for (node, wanted) in wave.into_iter().filter_map(|node| desired.remove_entry(&node)) {
+                self.check_links(&node, &wanted, &plan.steps, &ids)?;
+                let renamed_from = dropped
+                    .iter()
+                    .find(|old| {
+                        !plan.state.entries.contains_key(&node)
+                            && self.is_rename(old, &plan.state.entries[*old], &node, &wanted, &id_of)
+                    })
+                    .cloned();
+                renamed_from.iter().for_each(|old| dropped.retain(|it| it != old));
+                nodes.push((node, wanted, renamed_from));
+            }
+            let examined = self.in_parallel(&nodes, |(node, wanted, renamed_from)| {
+                let entry = plan.state.entries.get(renamed_from.as_ref().unwrap_or(node));
+                self.examine(node, wanted, entry, &id_of, &|id| claimed.contains(&(kind(node), id)))
+                    .with_context(|| format!("cannot read `{node}`"))
+            });
+            for ((node, wanted, renamed_from), examined) in nodes.into_iter().zip(examined) {
+                let (mut step, orphans) = examined?;
+                if let Some((id, live, changes)) =
+                    orphans.into_iter().find(|(id, ..)| adopted.insert((kind(&node).to_string(), id.clone())))
+                {
+                    strays.extend(
+                        (!adopt && !plan.state.creating.contains(&node)).then(|| format!("\n  {node} looks like {id}")),
+                    );
+                    step = Step { action: Action::Update, id: Some(id), remote: live, changes, ..step };
+                }
+                ensure!(
+                    step.action != Action::Recreate || !wanted.prevent_destroy,
+                    "`{node}` has `prevent_destroy`, and this change would recreate it"
+                );
+                match step.id.clone().filter(|_| step.action != Action::Recreate) {
+                    Some(id) => ids.insert(node.clone(), step.new_id.clone().unwrap_or(id)),
+                    None => ids.remove(&node),
+                };
+                let action =
+                    if renamed_from.is_some() && step.action == Action::Skip { Action::Update } else { step.action };
+                plan.steps.insert(
+                    node,
+                    Step { action, renamed_from, settings: wanted.settings, depends_on: wanted.depends_on, ..step },
+                );
+            }
+        }
+        if !strays.is_empty() {
+            bail!(
+                "these exist in the workspace but not in the deployment's state, so a deploy would duplicate them:{}\n`--adopt` takes them all over, and `bundle deployment bind KEY ID` one. Make sure that no other target owns them, since `destroy` would then delete them with their data",
+                strays.concat()
+            );
+        }
+        plan.steps.extend(
+            dropped
+                .into_iter()
+                .filter(|node| is_chosen(select, node))
+                .map(|node| (node.clone(), Step::delete(&plan.state.entries[&node]))),
+        );
+        Ok(plan)
+    }
+
+    /// Deletes everything in the state that is ours.
+    pub fn plan_destroy(&self) -> Result<Plan> {
+        let state = self.read_state()?;
+        for group in self.tree.entries_at("resources") {
+            for protected in group.value.entries().iter().filter(|it| it.value.is_true_at("lifecycle.prevent_destroy"))
+            {
+                let node = format!("resources.{}.{}", group.key, protected.key);
+                // It may be deployed under a key that it has since lost.
+                let may_be_it =
+                    |other: &String| *other == node || (kind(other) == kind(&node) && self.tree.at(other).is_none());
+                ensure!(!state.entries.keys().any(may_be_it), "`{node}` has `prevent_destroy`");
+            }
+        }
+        let steps = state
+            .entries
+            .iter()
+            .filter(|(node, _)| self.manages(node))
+            .map(|(node, entry)| (node.clone(), Step::delete(entry)))
+            .collect();
+        Ok(Plan { steps, files: FileChanges::default(), select: Vec::new(), state })
+    }
+
+    /// Every reference must have a value by the time that the node is applied.
+    fn check_links(
+        &self,
+        node: &str,
+        wanted: &Desired,
+        planned: &BTreeMap<String, Step>,
+        ids: &BTreeMap<String, String>,
+    ) -> Result<()> {
+        match self.unresolved(&wanted.depends_on, &|other| {
+            (planned.contains_key(other) || ids.contains_key(other)).then(|| "0".into())
+        }) {
+            Some(link) if planned.contains_key(&link.node) || ids.contains_key(&link.node) => {
+                bail!("`{node}` uses `{}`, which is not a field that `bundle` can read", link.label)
+            }
+            Some(link) => bail!("`{node}` uses `{}`, which is neither selected nor deployed", link.label),
+            None => Ok(()),
+        }
+    }
+
+    fn is_rename(
+        &self,
+        old: &str,
+        entry: &Entry,
+        node: &str,
+        wanted: &Desired,
+        id_of: &dyn Fn(&str) -> Option<String>,
+    ) -> bool {
+        let is_alike = || {
+            let settings = self.with_ids(kind(node), &wanted.settings, id_of);
+            let same = |field: &str| settings.get(field).is_some_and(|value| *value == entry.settings[field]);
+            natural_id(kind(node), &settings).map_or(same("name") || same("tasks"), |id| id == entry.id)
+        };
+        kind(old) == kind(node) && is_alike()
+    }
+
+    /// Also returns the objects that a node which has none might adopt.
+    fn examine(
+        &self,
+        node: &str,
+        wanted: &Desired,
+        entry: Option<&Entry>,
+        id_of: &dyn Fn(&str) -> Option<String>,
+        is_claimed: &dyn Fn(&str) -> bool,
+    ) -> Result<(Step, Vec<Orphan>)> {
+        let filled = (!wanted.depends_on.is_empty()).then(|| self.with_ids(kind(node), &wanted.settings, id_of));
+        let settings = filled.as_ref().unwrap_or(&wanted.settings);
+        let step = Step { action: Action::Create, id: None, is_unrecorded: true, ..Step::delete(&Entry::default()) };
+        let Some((entry, live)) = entry
+            .map(|entry| self.workspace.get(kind(node), &entry.id).map(|live| Some(entry).zip(live)))
+            .transpose()?
+            .flatten()
+        else {
+            let orphans =
+                if DEPLOYABLE.contains(&kind(node)) { self.orphans(node, settings, is_claimed)? } else { Vec::new() };
+            return Ok((
+                step,
+                orphans
+                    .into_iter()
+                    .map(|(id, live)| (id, live.clone(), changes(kind(node), &Json::Null, settings, &live)))
+                    .collect(),
+            ));
+        };
+        let mut changes = changes(kind(node), &entry.settings, settings, &live);
+        // The workspace does not keep this one.
+        changes.retain(|(path, _)| path != "cascade_on_destroy");
+        let fixed = FIXED_FIELDS.iter().filter(|(it, _)| *it == kind(node)).flat_map(|(_, fields)| *fields);
+        let needs_new = |(path, change): &(String, Change)| {
+            change.old != change.new && fixed.clone().any(|it| path == it || (it.contains('.') && path.starts_with(it)))
+        };
+        let action = match &changes[..] {
+            [] => Action::Skip,
+            changes if changes.iter().any(needs_new) => Action::Recreate,
+            _ => Action::Update,
+        };
+        let is_unrecorded = entry.settings != *settings || entry.depends_on != wanted.depends_on;
+        Ok((
+            Step {
+                action,
+                changes,
+                id: Some(entry.id.clone()),
+                new_id: natural_id(kind(node), settings),
+                remote: if action == Action::Skip { Json::Null } else { live },
+                is_unrecorded,
+                ..step
+            },
+            Vec::new(),
+        ))
+    }
+}
+
+/// An object's id, its settings, and what a deploy would change in them.
+type Orphan = (String, Json, Vec<(String, Change)>);
