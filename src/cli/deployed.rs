@@ -1,26 +1,21 @@
-//! Deployed jobs: `bundle jobs` on the embedded engine, and `run --remote` in a workspace.
+//! `bundle jobs`: what is deployed to the embedded engine.
 
 use std::io::Write;
 
-use anyhow::Result;
 use serde_json::{Value as Json, json};
 
 use super::global::Global;
 use super::inputs::{InputFlags, instant};
-use super::project::Project;
 use super::run::{self, EngineFlags};
-use super::site::Site;
 use super::style::{self, inert, paint};
 use super::{Verdict, history, print_json, usage};
-use crate::deploy::state::kind;
 use crate::engine::JobSource;
-use crate::plan::Inputs;
 use crate::store::{Listing, Store};
 use crate::workspace::Catalog;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List the jobs that are deployed to the embedded engine
+    /// List the deployed jobs
     List,
     /// Run a deployed job, from the files as they were deployed
     RunNow {
@@ -84,57 +79,4 @@ fn list(global: &Global) -> Verdict {
         write!(anstream::stdout(), "{}", style::table(&std::iter::once(header).chain(rows).collect::<Vec<_>>()))?;
     }
     Ok(true)
-}
-
-pub fn run_remote(global: &Global, key: &str, inputs: &Inputs) -> Verdict {
-    global.wants_json()?;
-    let project = Project::load_despite_errors(global, None)?;
-    let site = Site::Remote(Site::remote(global, &project)?);
-    let (Site::Remote(rest), deployment) = (&site, site.open(global, &project)?) else { return Ok(false) };
-    let state = deployment.read_state()?;
-    let node = deployment.node_named(key, &state).map_err(|error| usage(error.to_string()))?;
-    let id = &state
-        .entries
-        .get(&node)
-        .ok_or_else(|| usage(format!("`{key}` is not deployed; `bundle deploy` does that")))?
-        .id;
-    global.say(format_args!("Running {} on {}", inert(key), paint(style::STRONG, deployment.workspace.name())));
-    let on_state = |state: &str| global.say(inert(state.trim()));
-    let (run, result) = match kind(&node) {
-        "jobs" => (rest.run_job(id, inputs, &on_state)?, "/state/result_state"),
-        "pipelines" => (rest.run_pipeline(id, inputs, &on_state)?, "/state"),
-        other => return Err(usage(format!("`{other}` cannot be run"))),
-    };
-    let result = run.pointer(result).and_then(Json::as_str).unwrap_or("FAILED");
-    if global.wants_json()? {
-        print_json(&run)?
-    } else {
-        describe(&run, result)?
-    }
-    Ok(matches!(result, "SUCCESS" | "SUCCESS_WITH_FAILURES" | "COMPLETED"))
-}
-
-fn describe(run: &Json, result: &str) -> Result<()> {
-    let text = |value: &Json, places: &[&str]| {
-        places
-            .iter()
-            .find_map(|at| value.pointer(at)?.as_str())
-            .map(|it| inert(&format!("{it:.300}")))
-            .unwrap_or_default()
-    };
-    let row = |task: &Json| {
-        vec![
-            text(task, &["/task_key"]),
-            text(task, &["/state/result_state"]),
-            text(task, &["/error", "/notebook_output/result"]),
-        ]
-    };
-    let rows: Vec<_> = run["tasks"].as_array().into_iter().flatten().map(row).collect();
-    Ok(writeln!(
-        anstream::stdout(),
-        "{}\n{} {}",
-        style::table(&rows),
-        inert(result),
-        text(run, &["/state/state_message", "/error"])
-    )?)
 }

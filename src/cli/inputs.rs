@@ -86,6 +86,14 @@ impl InputFlags {
         !self.only.is_empty()
     }
 
+    pub fn for_a_workspace(&self) -> Result<Inputs> {
+        anyhow::ensure!(
+            self.skip.is_empty() && self.task_value.is_empty(),
+            usage("`--skip` and `--task-value` work only on the embedded engine")
+        );
+        self.at(None)
+    }
+
     pub fn at(&self, date: Option<Timestamp>) -> Result<Inputs> {
         let logical_time = date.unwrap_or(Timestamp::from_millisecond(crate::engine::now())?);
         self.apply(Inputs { logical_time, ..Inputs::default() })

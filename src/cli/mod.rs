@@ -13,6 +13,7 @@ mod inputs;
 mod plan;
 mod progress;
 mod project;
+mod remote;
 mod results;
 mod run;
 mod serve;
@@ -28,6 +29,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::runtime::watchdog;
 use global::Global;
+use remote::Either;
 
 /// Check, run and deploy Databricks bundles.
 #[derive(Parser)]
@@ -59,8 +61,7 @@ enum Command {
     /// Run a job once for each scheduled time, or each day, in a range
     Backfill(run::BackfillArgs),
     /// List, show and cancel runs, and read their logs
-    #[command(subcommand)]
-    Runs(history::Command),
+    Runs(Either<history::Command>),
     /// Deploy the bundle to its workspace, or to the embedded engine
     Deploy(deploy::DeployArgs),
     /// Delete everything that the bundle has deployed
@@ -70,9 +71,8 @@ enum Command {
     /// Bind an existing object to a resource, or unbind it
     #[command(subcommand)]
     Deployment(deploy::Binding),
-    /// List, run and repair the jobs that are deployed to the embedded engine
-    #[command(subcommand)]
-    Jobs(deployed::Command),
+    /// List, run and repair deployed jobs, by their ids
+    Jobs(Either<deployed::Command>),
     /// Run deployed jobs on their triggers, with the Jobs API and a dashboard
     Serve(serve::Args),
     /// Run the language server, for an editor, on stdin and stdout
@@ -150,12 +150,14 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(&global, &args),
         Command::Repair(args) => run::repair(&global, &args),
         Command::Backfill(args) => run::backfill(&global, &args),
-        Command::Runs(command) => history::run(&global, &command),
+        Command::Runs(Either { command, remote: true }) => remote::runs(&global, &command),
+        Command::Runs(Either { command, .. }) => history::run(&global, &command),
         Command::Deploy(args) => deploy::deploy(&global, &args),
         Command::Destroy(consent) => deploy::destroy(&global, &consent),
         Command::Summary(place) => summary::run(&global, &place),
         Command::Deployment(command) => deploy::binding(&global, &command),
-        Command::Jobs(command) => deployed::run(&global, &command),
+        Command::Jobs(Either { command, remote: true }) => remote::jobs(&global, &command),
+        Command::Jobs(Either { command, .. }) => deployed::run(&global, &command),
         Command::Serve(args) => serve::run(&global, &args),
         Command::Init(args) => init::run(&global, &args),
         Command::Graph(args) => graph::run(&global, &args),

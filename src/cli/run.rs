@@ -12,7 +12,7 @@ use super::inputs::{InputFlags, instant};
 use super::progress::Progress;
 use super::project::Project;
 use super::style::count;
-use super::{Verdict, deployed, history, note, plan, print_json, results, stdout, usage};
+use super::{Verdict, history, note, plan, print_json, remote, results, stdout, usage};
 use crate::config::files::{Disk, Files};
 use crate::config::settings::Settings;
 use crate::engine::{Cause, Engine, JobSource, backfill, view};
@@ -59,6 +59,9 @@ pub struct RepairArgs {
     /// Run these again, even if they succeeded, in place of those that failed
     #[arg(long, value_delimiter = ',', value_name = "TASK,...")]
     rerun_tasks: Vec<String>,
+    /// Repair a run in the target's workspace
+    #[arg(long, requires = "run", conflicts_with = "EngineFlags")]
+    remote: bool,
     #[command(flatten)]
     inputs: InputFlags,
     #[command(flatten)]
@@ -87,7 +90,7 @@ fn end_of_range(text: &str) -> Result<Timestamp, String> {
 
 pub fn run(global: &Global, args: &RunArgs) -> Verdict {
     if args.remote {
-        return deployed::run_remote(global, args.job.as_deref().unwrap_or_default(), &args.inputs.at(None)?);
+        return remote::run(global, args.job.as_deref().unwrap_or_default(), &args.inputs);
     }
     let (project, plan) = match &args.plan {
         Some(file) => saved_plan(global, file, args.job.as_deref())?,
@@ -154,6 +157,7 @@ fn saved_plan(global: &Global, file: &std::path::Path, job: Option<&str>) -> Res
 
 pub fn repair(global: &Global, args: &RepairArgs) -> Verdict {
     let run = match args.run {
+        Some(id) if args.remote => return remote::repair(global, id, &args.rerun_tasks, &args.inputs),
         Some(id) => history::find(&history::open(global)?, id)?,
         None => {
             // A failed child is repaired through its parent.

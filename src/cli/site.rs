@@ -48,15 +48,18 @@ impl Site {
     }
 
     pub fn open<'a>(&'a self, global: &Global, project: &'a Project) -> Result<Deployment<'a>> {
-        let workspace: &dyn Workspace = match self {
-            Site::Embedded(embedded) => embedded,
-            Site::Remote(rest) => rest,
-        };
-        let (bundle, state) = (project.checked()?, global.state_folder()?);
-        let journals = if workspace.is_embedded() { "journals/embedded" } else { "journals/workspace" };
-        let mut deployment =
-            Deployment::open(bundle, workspace, target_folder(&state, journals, &bundle.resolved().target))?;
-        deployment.left_out.push(state);
-        Ok(deployment)
+        match self {
+            Site::Embedded(embedded) => open(embedded, global, project),
+            Site::Remote(rest) => open(rest, global, project),
+        }
     }
+}
+
+pub fn open<'a>(workspace: &'a dyn Workspace, global: &Global, project: &'a Project) -> Result<Deployment<'a>> {
+    let (bundle, state) = (project.checked()?, global.state_folder()?);
+    let journals = if workspace.is_embedded() { "journals/embedded" } else { "journals/workspace" };
+    let mut deployment =
+        Deployment::open(bundle, workspace, target_folder(&state, journals, &bundle.resolved().target))?;
+    deployment.left_out.push(state);
+    Ok(deployment)
 }

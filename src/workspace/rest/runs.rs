@@ -1,4 +1,4 @@
-//! Starts a deployed job or pipeline, and waits for it.
+//! The runs of deployed jobs and pipelines.
 
 use std::time::Duration;
 
@@ -26,27 +26,82 @@ fn wait(
             return Ok(answer);
         }
         if std::mem::replace(&mut last, state.into()) != state {
-            on_state(&format!("{state} {}", answer["run_page_url"].as_str().unwrap_or_default()));
+            on_state(format!("{state} {}", answer["run_page_url"].as_str().unwrap_or_default()).trim_end());
         }
         std::thread::sleep(pause);
         pause = (pause * 2).min(Duration::from_secs(10));
     }
 }
 
+/// Adds the inputs that are set to a request.
+fn with_inputs(mut request: Json, inputs: &Inputs) -> Json {
+    let chosen = [("job_parameters", json!(inputs.parameters)), ("only", json!(inputs.only))];
+    let given = chosen.into_iter().chain(inputs.overrides.iter().map(|(name, value)| (name.as_str(), value.clone())));
+    given
+        .filter(|(_, value)| *value != json!({}) && *value != json!([]))
+        .for_each(|(name, value)| request[name] = value);
+    request
+}
+
 impl Rest {
-    /// Returns the `runs/get` object, in which each task also has its output.
-    pub fn run_job(&self, id: &str, inputs: &Inputs, on_state: &dyn Fn(&str)) -> Result<Json> {
+    pub fn jobs(&self) -> Result<Vec<Json>> {
+        Ok(items(&self.client.get_all("2.2/jobs/list", &[("limit", "100")])?["jobs"]).into())
+    }
+
+    /// Latest first.
+    pub fn runs(&self, job: Option<&str>, limit: usize) -> Result<Vec<Json>> {
+        let (mut runs, mut token) = (Vec::new(), None::<String>);
+        loop {
+            let query = [("limit", Some("25")), ("job_id", job), ("page_token", token.as_deref())];
+            let page = self.client.get(
+                "2.2/jobs/runs/list",
+                &query.into_iter().filter_map(|(name, value)| Some((name, value?))).collect::<Vec<_>>(),
+            )?;
+            runs.extend(items(&page["runs"]).iter().take(limit - runs.len()).cloned());
+            token = page["next_page_token"].as_str().filter(|it| !it.is_empty()).map(String::from);
+            if token.is_none() || runs.len() == limit {
+                return Ok(runs);
+            }
+        }
+    }
+
+    /// Returns the run's id.
+    pub fn start_run(&self, job: &str, inputs: &Inputs) -> Result<String> {
         // The token makes it safe to send again.
-        let mut request = json!({ "job_id": job_id(id)?, "idempotency_token": uuid::Uuid::new_v4().to_string() });
-        let chosen = [("job_parameters", json!(inputs.parameters)), ("only", json!(inputs.only))];
-        let given =
-            chosen.into_iter().chain(inputs.overrides.iter().map(|(name, value)| (name.as_str(), value.clone())));
-        given
-            .filter(|(_, value)| *value != json!({}) && *value != json!([]))
-            .for_each(|(name, value)| request[name] = value);
-        let started = as_text(&self.client.send(Method::POST, "2.2/jobs/run-now", Repeat::Safe, &request)?["run_id"]);
-        let ask = || self.client.get_all("2.2/jobs/runs/get", &[("run_id", &started)]);
-        let mut run = wait(ask, "/state/life_cycle_state", ["TERMINATED", "SKIPPED", "INTERNAL_ERROR"], on_state)?;
+        let request = with_inputs(
+            json!({ "job_id": job_id(job)?, "idempotency_token": uuid::Uuid::new_v4().to_string() }),
+            inputs,
+        );
+        Ok(as_text(&self.client.send(Method::POST, "2.2/jobs/run-now", Repeat::Safe, &request)?["run_id"]))
+    }
+
+    /// With no `tasks`, those that failed.
+    pub fn repair_run(&self, run: &str, tasks: &[String], inputs: &Inputs) -> Result<()> {
+        let known = self.client.get_all("2.2/jobs/runs/get", &[("run_id", run), ("include_history", "true")])?;
+        let mut request = with_inputs(json!({ "run_id": known["run_id"], "rerun_dependent_tasks": true }), inputs);
+        let (field, chosen) =
+            if tasks.is_empty() { ("rerun_all_failed_tasks", json!(true)) } else { ("rerun_tasks", json!(tasks)) };
+        request[field] = chosen;
+        items(&known["repair_history"])
+            .iter()
+            .rfind(|it| it["type"] == "REPAIR")
+            .into_iter()
+            .for_each(|it| request["latest_repair_id"] = it["id"].clone());
+        self.client.send(Method::POST, "2.2/jobs/runs/repair", Repeat::Unsafe, &request).map(drop)
+    }
+
+    pub fn cancel_run(&self, run: &str) -> Result<()> {
+        self.post("2.2/jobs/runs/cancel", json!({ "run_id": job_id(run)? }))
+    }
+
+    pub fn wait_for_run(&self, run: &str, on_state: &dyn Fn(&str)) -> Result<()> {
+        let ask = || self.client.get("2.2/jobs/runs/get", &[("run_id", run)]);
+        wait(ask, "/state/life_cycle_state", ["TERMINATED", "SKIPPED", "INTERNAL_ERROR"], on_state).map(drop)
+    }
+
+    /// The `runs/get` object, in which each task also has its output.
+    pub fn run_with_output(&self, run: &str) -> Result<Json> {
+        let mut run = self.client.get_all("2.2/jobs/runs/get", &[("run_id", run)])?;
         let with_output = |task: &Json| {
             // A task that never ran has no output to ask for.
             let output = self

@@ -51,6 +51,12 @@ fn a_deploy_from_another_machine_with_a_sensor() {
     deploys_to_an_empty_plan(&other, "");
     assert_eq!(exit_value(&sales.json("run sales --remote --params currency=USD", 0), "convert"), "1.08");
     assert_eq!(results(&other.json("run parent --remote", 0)), "SUCCESS each=SUCCESS first=SUCCESS last=SUCCESS");
+    let failed = sales.json("run sales --remote --params currency=XXX", 1)["run_id"].clone();
+    sales.bundle(&format!("runs logs {failed} convert --remote")).expect(0).says("converting to XXX");
+    sales.bundle(&format!("jobs repair-run --run-id {failed} --remote")).expect(1).says("KeyError");
+    sales.bundle(&format!("repair {failed} --remote --params currency=EUR")).expect(0);
+    assert_eq!(sales.json("runs list sales --remote", 0).as_array().unwrap().len(), 2);
+    server.client(Scratch::empty()).bundle("jobs list --remote").expect(0).says("Daily sales");
     other.replace("databricks.yml", "name: landing", "name: inbox");
     deploys_to_an_empty_plan(&other, "");
     other.bundle("destroy --auto-approve").expect(0);
