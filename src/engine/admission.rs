@@ -13,6 +13,8 @@ use crate::store::{Filter, Outcome, Phase, Repair, Rerun, Run, TOKEN, Trigger, l
 
 /// How many earlier runs are searched for the values of tasks that `--only` leaves out.
 const RUNS_SEARCHED: usize = 100;
+/// For one job.
+const MOST_QUEUED: usize = 10_000;
 
 /// Why a run is started.
 #[derive(Clone, Debug, Default)]
@@ -32,8 +34,9 @@ pub struct Cause {
 
 impl Engine<'_> {
     pub fn submit(&mut self, plan: Plan, cause: Cause) -> Result<i64> {
-        let Cause { trigger, is_by_hand, name, parent_attempt, must_queue, is_one_off, reason, mut details, mark } =
+        let Cause { trigger, is_by_hand, name, parent_attempt, must_queue, is_one_off, mut reason, mut details, mark } =
             cause;
+        self.runtime.secrets.seal(&mut reason);
         edit_strings(&mut details, &|text| self.runtime.secrets.seal(text));
         let (target, job) = (plan.target.clone(), plan.job.key.clone());
         let run = Run {
@@ -91,7 +94,12 @@ impl Engine<'_> {
         claim: impl FnOnce() -> Result<Run>,
     ) -> Result<i64> {
         let (store, secrets) = (self.store, &self.runtime.secrets);
-        let shown = plan.masked(&secrets.values());
+        let mut shown = plan.clone();
+        shown.edit_text(&|text| secrets.seal(text));
+        let shown = if plan.sensitive.is_empty() { shown } else { shown.masked(&[]) };
+        if !plan.job.queue {
+            super::recover(store)?;
+        }
         let mut notes = Vec::new();
         let (run, history) = store.atomically(|| {
             let mut run = Run {
@@ -113,10 +121,18 @@ impl Engine<'_> {
             store.put_plan(run.id, &shown)?;
             mark.iter().try_for_each(|(key, value)| store.put_mark(key, value, Some(run.id)))?;
             let limit = plan.job.max_concurrent_runs;
+            let may_queue = limit > 0 && (plan.job.queue || must_queue || !self.is_admitting);
+            let is_queue_full = || {
+                Ok::<_, anyhow::Error>(
+                    self.queued.len() >= MOST_QUEUED && store.has_runs_ahead(&run, limit + MOST_QUEUED)?,
+                )
+            };
+            let cause =
+                if !may_queue { Some("does not queue") } else { is_queue_full()?.then_some("its queue is full") };
             if !self.try_admit(&mut run, &plan)?
-                && (limit == 0 || !(plan.job.queue || must_queue || !self.is_admitting))
+                && let Some(cause) = cause
             {
-                let message = format!("the job is at its `max_concurrent_runs` of {limit}, and does not queue");
+                let message = format!("the job is at its `max_concurrent_runs` of {limit}, and {cause}");
                 run.end(Outcome::MaximumConcurrentRunsReached, message, now());
                 self.put_changed_run(&mut run, &plan)?;
             }

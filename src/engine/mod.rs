@@ -34,6 +34,7 @@ use machine::{Command, Event, Machine, Start, StepId, Work};
 /// While this process waits on another, it looks this often whether that one has died, which sends no message.
 const LIVENESS_INTERVAL: Millis = 1_000;
 
+const MOST_TURNS_IN_A_ROW: usize = 16;
 const DAYS_KEPT: u32 = 60;
 
 /// Where the engine gets the plan of a child run or a triggered one.
@@ -152,7 +153,7 @@ impl<'a> Engine<'a> {
     pub fn next_ended(&mut self) -> Result<Option<Run>> {
         loop {
             self.settle()?;
-            if !self.ended.is_empty() || self.plans.is_empty() {
+            if !self.ended.is_empty() || (self.plans.is_empty() && self.is_settled()) {
                 return Ok(self.ended.pop_front());
             }
             self.receive(None)?;
@@ -169,10 +170,14 @@ impl<'a> Engine<'a> {
         self.events.is_empty() && !self.must_look
     }
 
-    /// Does all that can be done without waiting.
+    /// Does what can be done without waiting, but only so much, since jobs may start each other for ever.
     fn settle(&mut self) -> Result<()> {
-        while !self.is_settled() {
-            if self.events.is_empty() { self.look() } else { self.turn() }?;
+        for _ in 0..MOST_TURNS_IN_A_ROW {
+            if !self.events.is_empty() {
+                self.turn()?;
+            } else if self.must_look {
+                self.look()?;
+            }
         }
         Ok(())
     }
@@ -188,6 +193,7 @@ impl<'a> Engine<'a> {
             .into_iter()
             .chain(next_look)
             .chain(until)
+            .chain((!self.is_settled()).then_some(0))
             .min()
             .map_or(Millis::MAX, |due| due - now())
             .clamp(0, 30_000);
@@ -232,20 +238,20 @@ impl<'a> Engine<'a> {
             self.store
                 .atomically(|| commands.iter_mut().try_for_each(|command| self.persist(command, time, &mut ended)))?;
         }
-        for command in commands {
+        for command in &commands {
             match command {
-                Command::Record(attempt) => self.observer.attempt_changed(&attempt),
-                Command::Warn { run, message, .. } => self.observer.warn(run, &message),
-                Command::Begin(work) => self.begin(*work)?,
-                Command::Stop(step) => match self.working.get(&step) {
-                    Some(stopper) => stopper.stop(),
-                    None => self.stop_child(step)?,
-                },
-                Command::End { .. } | Command::Notify(..) => {}
+                Command::Record(attempt) => self.observer.attempt_changed(attempt),
+                Command::Warn { run, message, .. } => self.observer.warn(*run, message),
+                _ => {}
             }
         }
+        // Before any work begins, since a `run_job_task` may start a run again that has just ended.
         ended.into_iter().for_each(|run| self.on_run_end(run));
-        Ok(())
+        commands.into_iter().try_for_each(|command| match command {
+            Command::Begin(work) => self.begin(*work),
+            Command::Stop(step) => self.working.get(&step).map(Stopper::stop).map_or_else(|| self.stop_child(step), Ok),
+            _ => Ok(()),
+        })
     }
 
     fn persist(&self, command: &mut Command, time: Millis, ended: &mut Vec<Run>) -> Result<()> {

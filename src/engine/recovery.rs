@@ -47,13 +47,7 @@ impl Engine<'_> {
 
     fn take_up(&mut self, mut run: Run) -> Result<()> {
         let mut plan = self.store.plan(run.id)?;
-        // The stored plan has lost its secrets, so it is made again from today's settings.
-        if plan.masked {
-            let mut inputs = run.inputs.clone();
-            inputs.edit_text(&|text| self.runtime.secrets.unseal(text));
-            let Ok(fresh) = self.jobs.plan(&run.target, &run.job, inputs) else { return interrupt(self.store, run) };
-            plan = fresh;
-        }
+        plan.edit_text(&|text| self.runtime.secrets.unseal(text));
         run.owner = Some(self.owner.id.clone());
         self.store.put_run(&mut run)?;
         let start = Start { history: self.store.attempts(run.id)?, plan: Arc::new(plan), run };

@@ -58,7 +58,7 @@ impl<'a> Service<'a> {
 
     /// Brings the triggers up to date with what is deployed.
     pub fn refresh_triggers(&mut self) -> Result<()> {
-        self.triggers.reload(self.engine.store, now())?;
+        self.triggers.reload(self.engine.store, now()).inspect_err(|_| self.engine.was_woken = true)?;
         self.triggers.tick(&mut self.engine, &self.handle, now());
         Ok(())
     }
@@ -67,7 +67,7 @@ impl<'a> Service<'a> {
     pub fn run(mut self, couriers: &[SyncSender<()>]) -> Result<()> {
         let (mut cleaned_at, mut reloaded_at, mut reload_at) = (0, 0, Some(0));
         loop {
-            while let Ok(call) = self.calls.try_recv() {
+            for call in self.calls.try_iter().collect::<Vec<_>>() {
                 call(&mut self);
             }
             self.engine.is_admitting = !self.is_draining;
@@ -91,13 +91,11 @@ impl<'a> Service<'a> {
             if self.engine.has_notices.take() || was_woken {
                 couriers.iter().for_each(|courier| courier.try_send(()).unwrap_or_default());
             }
-            match self.engine.is_settled() {
-                true if self.is_draining && self.engine.working.is_empty() => return Ok(()),
-                true => self.engine.receive(
-                    self.triggers.next_due().into_iter().chain(reload_at).min().filter(|_| !self.is_draining),
-                )?,
-                false => {}
+            if self.is_draining && self.engine.is_settled() && self.engine.working.is_empty() {
+                return Ok(());
             }
+            self.engine
+                .receive(self.triggers.next_due().into_iter().chain(reload_at).min().filter(|_| !self.is_draining))?;
         }
     }
 }

@@ -15,16 +15,20 @@ impl Plan {
     /// A copy that is safe to show.
     pub fn masked(&self, secrets: &[String]) -> Plan {
         let mut copy = Plan { sensitive: Vec::new(), ..self.clone() };
-        let mask = |text: &mut String| self.mask_text(text, secrets);
-        copy.inputs.edit_text(&mask);
-        for parameter in &mut copy.parameters {
-            parameter.default.iter_mut().for_each(mask);
-            parameter.value.edit_text(mask);
-        }
-        copy.tasks.iter_mut().for_each(|task| mask_task(task, &mask));
+        copy.edit_text(&|text| self.mask_text(text, secrets));
         copy.masked =
             self.masked || copy.tasks != self.tasks || copy.parameters != self.parameters || copy.inputs != self.inputs;
         copy
+    }
+
+    /// Changes every piece of text that may hold a secret.
+    pub fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
+        self.inputs.edit_text(edit);
+        for parameter in &mut self.parameters {
+            parameter.default.iter_mut().for_each(edit);
+            parameter.value.edit_text(edit);
+        }
+        self.tasks.iter_mut().for_each(|task| edit_task(task, edit));
     }
 
     /// Reads a saved plan, and refuses one that could not be run as it says.
@@ -56,13 +60,13 @@ impl Plan {
     }
 }
 
-fn mask_task(task: &mut Task, mask: &impl Fn(&mut String)) {
-    task.definition.values_mut().for_each(|value| edit_strings(value, mask));
-    task.action.edit_templates(|template| template.edit_text(mask));
-    task.action.environment().into_iter().flat_map(|it| &mut it.requirements).for_each(mask);
+fn edit_task(task: &mut Task, edit: &impl Fn(&mut String)) {
+    task.definition.values_mut().for_each(|value| edit_strings(value, edit));
+    task.action.edit_templates(|template| template.edit_text(edit));
+    task.action.environment().into_iter().flat_map(|it| &mut it.requirements).for_each(edit);
     if let Action::ForEach { task, items, .. } = &mut task.action {
-        items.iter_mut().flatten().for_each(|item| edit_strings(item, mask));
-        mask_task(task, mask);
+        items.iter_mut().flatten().for_each(|item| edit_strings(item, edit));
+        edit_task(task, edit);
     }
 }
 

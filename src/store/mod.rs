@@ -33,6 +33,13 @@ pub fn make_private_folder(folder: &Path) -> std::io::Result<()> {
     if folder.join(".gitignore").exists() { Ok(()) } else { std::fs::write(folder.join(".gitignore"), "*\n") }
 }
 
+/// A record wraps values that were already near the parser's limit on nesting, and must still be readable.
+fn decode<T: serde::de::DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    let mut reader = serde_json::Deserializer::from_str(text);
+    reader.disable_recursion_limit();
+    T::deserialize(&mut reader)
+}
+
 /// One target's part of an area of the state folder.
 pub fn target_folder(state: &Path, area: &str, target: &str) -> PathBuf {
     state.join(area).join(target.replace(['/', '.'], "_"))

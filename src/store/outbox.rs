@@ -31,8 +31,7 @@ pub struct Notice {
 
 impl Store {
     fn select_notices(&self, condition: &str, values: impl Params) -> Result<Vec<Notice>> {
-        let read =
-            |row: &rusqlite::Row| Ok(Notice { id: row.get(0)?, ..serde_json::from_str(row.get_ref(1)?.as_str()?)? });
+        let read = |row: &rusqlite::Row| Ok(Notice { id: row.get(0)?, ..super::decode(row.get_ref(1)?.as_str()?)? });
         self.database
             .prepare_cached(&format!("SELECT id, record FROM outbox WHERE {condition}"))?
             .query_and_then(values, read)?

@@ -52,7 +52,7 @@ impl Store {
         let query =
             format!("SELECT target, kind, id, coalesce(key, ''), created, {settings} FROM resources WHERE {condition}");
         let read = |row: &rusqlite::Row| {
-            let settings = serde_json::from_str(row.get_ref(5)?.as_str()?)?;
+            let settings = super::decode(row.get_ref(5)?.as_str()?)?;
             Ok(Resource {
                 target: row.get(0)?,
                 kind: row.get(1)?,

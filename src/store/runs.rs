@@ -28,10 +28,8 @@ impl Store {
     pub(super) fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Run>> {
         let mut query = self.database.prepare_cached(&format!("SELECT id, record FROM runs WHERE {condition}"))?;
         let rows = query.query_map(values, |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))?;
-        rows.map(|row| {
-            row.map_err(Into::into).and_then(|(id, record)| Ok(Run { id, ..serde_json::from_str(&record)? }))
-        })
-        .collect()
+        rows.map(|row| row.map_err(Into::into).and_then(|(id, record)| Ok(Run { id, ..super::decode(&record)? })))
+            .collect()
     }
 
     pub fn run(&self, id: i64) -> Result<Option<Run>> {
@@ -141,7 +139,7 @@ impl Store {
     pub fn plan(&self, run: i64) -> Result<Plan> {
         let text: String =
             self.database.query_row("SELECT plan FROM plans WHERE run_id = ?", [run], |row| row.get(0))?;
-        serde_json::from_str(&text).with_context(|| format!("the stored plan of run {run} is damaged"))
+        super::decode(&text).with_context(|| format!("the stored plan of run {run} is damaged"))
     }
 
     pub fn put_attempt(&self, attempt: &Attempt) -> Result<()> {
@@ -156,7 +154,7 @@ impl Store {
         let mut query =
             self.database.prepare_cached("SELECT record FROM attempts WHERE id > ?1 AND id < ?1 + ?2 ORDER BY id")?;
         let rows = query.query_map([run * ATTEMPTS_PER_RUN, ATTEMPTS_PER_RUN], |row| row.get::<_, String>(0))?;
-        rows.map(|record| Ok(serde_json::from_str(&record?)?)).collect()
+        rows.map(|record| Ok(super::decode(&record?)?)).collect()
     }
 
     pub fn request_cancel(&self, run: i64) -> Result<()> {

@@ -95,7 +95,9 @@ impl<'a> Catalog<'a> {
     /// What `validate` would refuse in these settings.
     pub fn errors(&self, resource: &Resource) -> Result<Vec<Diagnostic>> {
         let top = Embedded::new(self.store.folder(), &resource.target).top();
-        let mut compilation = self.as_bundle(resource, top, &mut self.settings.clone())?.compile();
+        let overlay = self.as_bundle(resource, top, &mut self.settings.clone())?;
+        std::fs::create_dir_all(overlay.top.join("Workspace"))?;
+        let mut compilation = overlay.compile();
         crate::check::levels::apply(&mut compilation.diagnostics, self.settings, &compilation.sources);
         Ok(compilation.diagnostics.into_iter().filter(Diagnostic::is_error).collect())
     }

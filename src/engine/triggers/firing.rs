@@ -102,6 +102,7 @@ impl Armed {
                 later => return Ok(later),
             },
             Kind::Continuous { .. } => {
+                crate::engine::recover(engine.store)?;
                 let recent = engine
                     .store
                     .runs(&*self.job.target, Filter { job: Some(&self.job.key), limit: 12, ..Filter::default() })?;
@@ -109,7 +110,13 @@ impl Armed {
                     Some(due) if due <= time => {
                         (fired(&self.progress, time), cause(Trigger::Continuous, "the job is continuous".into()))
                     }
-                    later => return Ok(later),
+                    // Another process may have the run, and its death would send no message.
+                    later => {
+                        return Ok(later.or(recent
+                            .iter()
+                            .any(|it| it.owner.as_ref().is_some_and(|it| *it != engine.owner.id))
+                            .then_some(time + REMOTE_POLL)));
+                    }
                 }
             }
             Kind::Completion { jobs, status } => loop {
@@ -219,6 +226,7 @@ impl Armed {
         if matches!(self.rule.kind, Kind::Continuous { retries_tasks: true }) {
             plan.tasks.iter_mut().for_each(|task| task.retry.max_retries = 3);
         }
-        engine.submit(plan, cause)
+        // A time comes again, but a file or a push that is skipped never would.
+        engine.submit(plan, Cause { must_queue: !matches!(self.rule.kind, Kind::Timed(_)), ..cause })
     }
 }

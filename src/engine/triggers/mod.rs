@@ -68,7 +68,7 @@ impl Triggers {
     /// Takes in what has been deployed, paused or deleted. A paused trigger loses its progress, so it catches up on nothing.
     pub fn reload(&mut self, store: &Store, now: Millis) -> Result<()> {
         let revision = store.mark(REVISION)?.map(|(value, _)| value);
-        if std::mem::replace(&mut self.revision, revision.clone()) == revision {
+        if self.revision == revision {
             return Ok(());
         }
         let mut earlier = std::mem::take(&mut self.armed);
@@ -94,7 +94,7 @@ impl Triggers {
             !it.rule.is_paused && matches!(it.rule.kind, Kind::Continuous { .. } | Kind::Completion { .. })
         };
         self.followers = self.armed.iter().filter(|(_, it)| follows(it)).map(|(key, _)| key.clone()).collect();
-        self.earliest = Some(now);
+        (self.revision, self.earliest) = (revision, Some(now));
         Ok(())
     }
 

@@ -77,3 +77,14 @@ fn a_repair_carries_on_its_own_named_child() {
     bundle.write("mended", "");
     assert_eq!(task(&bundle.json("repair", 0), "start")["run_job_output"]["run_id"], 2);
 }
+
+#[test]
+fn a_child_can_be_reset_in_the_moment_that_it_ends() {
+    let call = "run_job_task: {trigger_dag_id: child, trigger_run_id: x, reset_dag_run: true}";
+    let jobs = format!(
+        "child: {{tasks: [{{task_key: t, condition_task: {{op: EQUAL_TO, left: a, right: a}}}}]}}
+j: {{tasks: [{{task_key: a, {call}}}, {{task_key: s, sensor_task: {{external_task: {{job: child, allowed_states: [running, success]}}}}}},
+  {{task_key: b, depends_on: [{{task_key: s}}], {call}}}]}}"
+    );
+    Scratch::jobs(&jobs).bundle("run j").expect(0);
+}

@@ -122,3 +122,40 @@ fn destroying_a_job_cancels_its_runs() {
     bundle.bundle("destroy --local --auto-approve").expect(0);
     runs.iter().for_each(|run| assert_eq!(server.ended(run)["state"]["result_state"], "CANCELED"));
 }
+
+#[test]
+fn a_resumed_run_keeps_its_settings_and_its_secrets() {
+    let jobs = "j: {name: j, parameters: [{name: p, default: x}], tasks: [{task_key: wait, sensor_task: {file: {path: go}, poke_interval: 0.05}},
+  {task_key: check, depends_on: [{task_key: wait}], command_task: {command: [test, '{{job.parameters.p}}', '=', hush-hush]}}]}";
+    let bundle = Scratch::jobs(jobs).env("BUNDLE_SECRET_A_B", "hush-hush");
+    let server = Served::deployed(&bundle);
+    let run =
+        server.api("run-now", json!({ "job_id": server.job("j"), "job_parameters": { "p": "hush-hush" } }))["run_id"]
+            .take();
+    drop(server);
+    bundle.replace("databricks.yml", "[test,", "['false',");
+    bundle.write("go", "");
+    let ended = Served::deployed(&bundle).ended(&run);
+    assert_eq!(results(&ended), "SUCCESS check=SUCCESS wait=SUCCESS");
+    assert!(!ended.to_string().contains("hush"));
+}
+
+#[test]
+fn no_job_can_stall_a_fresh_server() {
+    let empty = Scratch::empty();
+    let server = Served::on(&empty, free_port(), &["--state-dir", "state"]);
+    let job = server
+        .api("create", json!({ "name": "j", "tasks": [{ "task_key": "t", "command_task": { "command": ["true"] } }] }))
+        ["job_id"]
+        .take();
+    let deep = (0..126).fold(json!(1), |inner, _| json!([inner]));
+    server.api("run-now", json!({ "job_id": job, "pipeline_params": deep }));
+    eventually("the run to end", || empty.bundle("runs list --state-dir state").expect(0).stdout.contains("SUCCESS"));
+
+    let again = json!({ "task_key": "t", "run_job_task": { "job_id": job, "wait_for_completion": false } });
+    server.api("update", json!({ "job_id": job, "new_settings": { "tasks": [again] } }));
+    server.run_now("j");
+    eventually("the job to start itself", || server.runs("j").len() == 20);
+    server.api("delete", json!({ "job_id": job }));
+    eventually("the runs to end", || server.api("runs/list?active_only=true", json!(null)) == json!({}));
+}

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import codecs
 import glob
+import hashlib
 import os
-import re
+import shutil
 from pathlib import Path
 from typing import Any
 
 from pyspark.sql import functions, types
 
 from .. import engine
-from . import catalog, paths, session
+from . import catalog, paths, sample_csv, session
 from .sql.tokens import quoted
 
 FORMATS = {".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet"}
@@ -45,10 +46,12 @@ def read(source: str, files: list[str]) -> Any:
     if form != "parquet":
         for file in (file for file, it in zip(files, extensions) if it in FORMATS):
             require_utf_8(file)
+        if form == "csv":
+            return read_csv(
+                paths.plain(tidied(source, [file for file, it in zip(files, extensions) if it == extension]))
+            )
         with open(first, encoding="utf-8-sig") as text:
             head = next(filter(str.strip, text), "").strip("\r\n")
-        if form == "csv":
-            return read_csv(paths.plain(source), "\t" if extension == ".tsv" else separator(first, head))
         reader = reader.option("multiLine", head.lstrip().startswith("[") or not head.rstrip().endswith("}"))
     return reader.load(paths.plain(source), form, **nesting(source))
 
@@ -70,22 +73,20 @@ def require_utf_8(file: str) -> None:
             ) from None
 
 
-def separator(file: str, header: str) -> str:
-    bare = re.sub(r'"[^"]*"', "", header)
-    found = [it for it in ",;\t|" if it in bare]
-    if len(found) > 1:
-        raise ValueError(
-            f"the header of the sample `{file}` has both {found[0]!r} and {found[1]!r}, so its separator is unclear; "
-            "put the column names in double quotes"
-        )
-    return found[0] if found else ","
+def tidied(source: str, files: list[str]) -> str:
+    folder = Path(engine.request["data"], "samples", hashlib.sha256(source.encode()).hexdigest()[:16])
+    shutil.rmtree(folder, ignore_errors=True)
+    for file in files:
+        inside = os.path.relpath(file, source) if os.path.isdir(source) else "sample"
+        sample_csv.tidy(file, folder / f"{inside}.csv")
+    return str(folder)
 
 
-def read_csv(path: str, separator: str) -> Any:
-    """A sample stands for a table, so a code such as 01234 stays text, and a row that does not fit is an error."""
+def read_csv(path: str) -> Any:
+    """A sample stands for a table, so a code such as 01234 stays text."""
 
     def read(**options: Any) -> Any:
-        settings = {"header": True, "escape": '"', "multiLine": True, "sep": separator, **nesting(path)}
+        settings = {"header": True, "escape": '"', "multiLine": True, **nesting(path)}
         return session.get().read.load(path, "csv", **settings, **options)
 
     text, fields = read(), read(inferSchema=True).schema.fields
