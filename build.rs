@@ -7,8 +7,16 @@ use serde_json::{Map, Value, json};
 
 const SCHEMA: &str = "schemas/bundle.schema.json";
 /// The keywords that `jsonschema` enforces. Types and key names are settled before it runs.
-const CONSTRAINTS: [&str; 8] =
-    ["enum", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "maxProperties"];
+const CONSTRAINTS: [&str; 8] = [
+    "enum",
+    "minimum",
+    "maximum",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "maxProperties",
+];
 
 struct Schema<'a> {
     definitions: &'a Map<String, Value>,
@@ -36,7 +44,9 @@ impl<'a> Schema<'a> {
             Some("integer") => "Type::Integer".into(),
             Some("number") => "Type::Number".into(),
             Some("array") => format!("Type::List(&{})", self.type_of(&schema["items"])),
-            Some("object") => format!("Type::Map(&{})", self.type_of(&schema["additionalProperties"])),
+            Some("object") => {
+                format!("Type::Map(&{})", self.type_of(&schema["additionalProperties"]))
+            }
             Some(other) => panic!("{SCHEMA}: unsupported type {other}"),
         }
     }
@@ -49,10 +59,20 @@ impl<'a> Schema<'a> {
             return None;
         }
         for keyword in CONSTRAINTS {
-            found.extend(schema.get(keyword).or(target.get(keyword)).map(|value| (keyword.into(), value.clone())));
+            found.extend(
+                schema
+                    .get(keyword)
+                    .or(target.get(keyword))
+                    .map(|value| (keyword.into(), value.clone())),
+            );
         }
         for keyword in ["items", "additionalProperties"] {
-            found.extend(target.get(keyword).and_then(|it| self.constraints(it)).map(|it| (keyword.into(), it)));
+            found.extend(
+                target
+                    .get(keyword)
+                    .and_then(|it| self.constraints(it))
+                    .map(|it| (keyword.into(), it)),
+            );
         }
         (!found.is_empty()).then_some(Value::Object(found))
     }
@@ -65,7 +85,8 @@ impl<'a> Schema<'a> {
         let mut properties = Map::new();
         writeln!(out, "Struct {{ name: {name:?}, fields: &[")?;
         for (name, field) in fields {
-            properties.extend(self.constraints(field).map(|constraints| (name.clone(), constraints)));
+            properties
+                .extend(self.constraints(field).map(|constraints| (name.clone(), constraints)));
             let (ty, required) = (self.type_of(field), required.contains(&json!(name)));
             let embedded_only = field["x-embedded-only"] == true;
             writeln!(
@@ -82,13 +103,17 @@ impl<'a> Schema<'a> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={SCHEMA}");
     // These folders are embedded by a macro that cannot see changes by itself.
-    for folder in ["src/runtime/python/bundle_runtime", "src/server/dashboard/files", "src/init/templates"] {
+    for folder in
+        ["src/runtime/python/bundle_runtime", "src/server/dashboard/files", "src/init/templates"]
+    {
         println!("cargo::rerun-if-changed={folder}");
     }
     let root: Value = serde_json::from_slice(&std::fs::read(SCHEMA)?)?;
     let definitions = root["$defs"].as_object().ok_or("the schema has no $defs")?;
     let named = definitions.iter().filter(|(_, it)| it.get("properties").is_some());
-    let structs = std::iter::once(("root", &root)).chain(named.map(|(name, it)| (name.as_str(), it))).collect();
+    let structs = std::iter::once(("root", &root))
+        .chain(named.map(|(name, it)| (name.as_str(), it)))
+        .collect();
     let schema = Schema { definitions, structs };
 
     let mut out = format!("const STRUCT_COUNT: usize = {};\n", schema.structs.len());

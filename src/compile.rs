@@ -36,7 +36,8 @@ pub fn compile(files: &dyn Files, root_file: &Path, options: &Options) -> Compil
     let context = Context::new(files, options, root, &sources);
     let loaded = config::load::load(&context, root_file);
     loaded.iter().for_each(|loaded| check::check_variables(&context, loaded));
-    let names = loaded.as_ref().map(|loaded| config::target::select(&context, loaded)).unwrap_or_default();
+    let names =
+        loaded.as_ref().map(|loaded| config::target::select(&context, loaded)).unwrap_or_default();
     let settings = settings::load(&context);
     levels::check_names(&context, &settings);
 
@@ -46,15 +47,19 @@ pub fn compile(files: &dyn Files, root_file: &Path, options: &Options) -> Compil
             let place = sources
                 .get(diagnostic.primary.span.file)
                 .map(|file| (file.path.as_path(), diagnostic.primary.span.start));
-            let known: &mut Diagnostic =
-                found.entry((place, diagnostic.rule.code, diagnostic.message.clone())).or_insert(diagnostic);
-            let added: Vec<String> = targets.iter().filter(|target| !known.targets.contains(target)).cloned().collect();
+            let known: &mut Diagnostic = found
+                .entry((place, diagnostic.rule.code, diagnostic.message.clone()))
+                .or_insert(diagnostic);
+            let added: Vec<String> =
+                targets.iter().filter(|target| !known.targets.contains(target)).cloned().collect();
             known.targets.extend(added);
         }
     };
     collect(&names);
     let (code, mut targets) = (CodeCache::default(), Vec::new());
-    for (loaded, name) in loaded.iter().flat_map(|loaded| names.iter().map(move |name| (loaded, name))) {
+    for (loaded, name) in
+        loaded.iter().flat_map(|loaded| names.iter().map(move |name| (loaded, name)))
+    {
         let resolved = config::resolve(&context, loaded, name);
         check::check(&context, &resolved, &code);
         collect(std::slice::from_ref(name));
@@ -65,14 +70,24 @@ pub fn compile(files: &dyn Files, root_file: &Path, options: &Options) -> Compil
     let mut diagnostics = found.into_values().collect();
     levels::apply(&mut diagnostics, &settings, &sources);
     let history = context.history.into_changes();
-    Compilation { root: root.into(), root_file: root_file.into(), sources, settings, targets, diagnostics, history }
+    Compilation {
+        root: root.into(),
+        root_file: root_file.into(),
+        sources,
+        settings,
+        targets,
+        diagnostics,
+        history,
+    }
 }
 
 /// The targets that `compile` would resolve, with none of that work.
 pub fn chosen_targets(files: &dyn Files, root_file: &Path, options: &Options) -> Vec<String> {
     let sources = Sources::default();
     let context = Context::new(files, options, root_file.parent().unwrap_or(root_file), &sources);
-    config::load::load(&context, root_file).map(|loaded| config::target::select(&context, &loaded)).unwrap_or_default()
+    config::load::load(&context, root_file)
+        .map(|loaded| config::target::select(&context, &loaded))
+        .unwrap_or_default()
 }
 
 /// Only the `bundle.toml` of a folder, which need not hold a bundle.

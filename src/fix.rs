@@ -22,13 +22,17 @@ pub fn settle(
     let (mut compilation, mut total) = (compile(files, root_file, options), 0);
     for _ in 0..MOST_ROUNDS {
         let mut by_file: BTreeMap<FileId, Vec<&Edit>> = BTreeMap::new();
-        for edit in compilation.diagnostics.iter().filter_map(|diagnostic| diagnostic.fix.as_ref()) {
+        for edit in compilation.diagnostics.iter().filter_map(|diagnostic| diagnostic.fix.as_ref())
+        {
             by_file.entry(edit.span.file).or_default().push(edit);
         }
         if by_file.is_empty() {
             break;
         }
-        for (file, edits) in by_file.into_iter().filter_map(|(id, edits)| Some((compilation.sources.get(id)?, edits))) {
+        for (file, edits) in by_file
+            .into_iter()
+            .filter_map(|(id, edits)| Some((compilation.sources.get(id)?, edits)))
+        {
             let (text, count) = apply(&file.text, edits);
             write(&file.path, &file.encode(&text))?;
             total += count;

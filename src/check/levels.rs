@@ -6,7 +6,8 @@ use crate::config::settings::{BAD_SETTINGS, Level, Settings};
 use crate::syntax::{Diagnostic, Severity, Sources, Span, did_you_mean};
 
 /// After one of these, part of the bundle was never read, so passing would mean nothing.
-const ALWAYS_ON: [&str; 5] = ["yaml-syntax", "unreadable-file", "limit-exceeded", "bad-settings", "bad-target"];
+const ALWAYS_ON: [&str; 5] =
+    ["yaml-syntax", "unreadable-file", "limit-exceeded", "bad-settings", "bad-target"];
 
 pub fn check_names(context: &Context, settings: &Settings) {
     for code in settings.rules.keys() {
@@ -14,7 +15,8 @@ pub fn check_names(context: &Context, settings: &Settings) {
         let code = code.get_ref().as_str();
         if catalogue::find(code).is_none() {
             let help = did_you_mean(code, catalogue::RULES.iter().map(|rule| rule.code));
-            context.add(BAD_SETTINGS.at(place, format!("there is no rule `{code}`")).maybe_help(help));
+            context
+                .add(BAD_SETTINGS.at(place, format!("there is no rule `{code}`")).maybe_help(help));
         } else if ALWAYS_ON.contains(&code) {
             context.add(BAD_SETTINGS.at(place, format!("the level of `{code}` cannot be changed")));
         }
@@ -25,7 +27,8 @@ pub fn apply(diagnostics: &mut Vec<Diagnostic>, settings: &Settings, sources: &S
     let mut has_comments = foldhash::HashMap::default();
     diagnostics.retain_mut(|diagnostic| {
         let code = diagnostic.rule.code;
-        match settings.rules.iter().find(|(name, _)| name.get_ref() == code).map(|(_, level)| level) {
+        match settings.rules.iter().find(|(name, _)| name.get_ref() == code).map(|(_, level)| level)
+        {
             _ if ALWAYS_ON.contains(&code) => return true,
             Some(Level::Off) => return false,
             Some(Level::Warning) => diagnostic.severity = Severity::Warning,
@@ -33,11 +36,14 @@ pub fn apply(diagnostics: &mut Vec<Diagnostic>, settings: &Settings, sources: &S
             None => {}
         }
         let file = diagnostic.primary.span.file;
-        let may_be =
-            has_comments.entry(file).or_insert_with(|| sources.get(file).is_some_and(|it| it.text.contains("ignore[")));
-        let listed = if *may_be { ignored_at(sources, diagnostic.primary.span) } else { Vec::new() };
+        let may_be = has_comments
+            .entry(file)
+            .or_insert_with(|| sources.get(file).is_some_and(|it| it.text.contains("ignore[")));
+        let listed =
+            if *may_be { ignored_at(sources, diagnostic.primary.span) } else { Vec::new() };
         if let Some(slip) = listed.iter().find(|it| catalogue::find(it).is_none()) {
-            diagnostic.help = Some(format!("there is no rule `{slip}`; to silence this, write `ignore[{code}]`"));
+            diagnostic.help =
+                Some(format!("there is no rule `{slip}`; to silence this, write `ignore[{code}]`"));
         }
         !listed.contains(&code)
     });
@@ -68,9 +74,11 @@ fn ignored_at(sources: &Sources, span: Span) -> Vec<&str> {
         })
         .flatten();
     let number = outer.find(is_block).unwrap_or(own);
-    let above = (number > 1).then(|| line(number - 1)).filter(|line| line.trim_start().starts_with('#'));
+    let above =
+        (number > 1).then(|| line(number - 1)).filter(|line| line.trim_start().starts_with('#'));
     let lists = [Some(line(number)), above].into_iter().flatten().filter_map(|line| {
-        let (_, rest) = line.rsplit_once("bundle:").filter(|(before, _)| before.trim_end().ends_with('#'))?;
+        let (_, rest) =
+            line.rsplit_once("bundle:").filter(|(before, _)| before.trim_end().ends_with('#'))?;
         Some(rest.trim_start().strip_prefix("ignore[")?.split_once(']')?.0)
     });
     lists.flat_map(|codes| codes.split(',').map(str::trim)).collect()

@@ -57,14 +57,22 @@ impl<'a> Check<'a> {
     }
 }
 
-fn map_all<'a, T: Sync, R: Send>(items: &'a [T], visit: impl Fn(&'a T) -> R + Send + Sync) -> Vec<R> {
-    if items.len() >= PARALLEL_FROM { items.par_iter().map(visit).collect() } else { items.iter().map(visit).collect() }
+fn map_all<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    visit: impl Fn(&'a T) -> R + Send + Sync,
+) -> Vec<R> {
+    if items.len() >= PARALLEL_FROM {
+        items.par_iter().map(visit).collect()
+    } else {
+        items.iter().map(visit).collect()
+    }
 }
 
 pub fn check(context: &Context, resolved: &Resolved, code: &CodeCache) {
     let tree = &resolved.tree;
     let jobs = map_all(tree.entries_at("resources.jobs"), Job::new);
-    let job_positions = jobs.iter().enumerate().map(|(position, job)| (job.key, position)).collect();
+    let job_positions =
+        jobs.iter().enumerate().map(|(position, job)| (job.key, position)).collect();
     let check = Check {
         context,
         resolved,
@@ -82,7 +90,8 @@ pub fn check(context: &Context, resolved: &Resolved, code: &CodeCache) {
     map_all(&jobs, |job| {
         if job.node.as_map().is_some() {
             job::RULES.iter().for_each(|rule| rule(&check, job));
-            job.all_tasks().for_each(|task| task::RULES.iter().for_each(|rule| rule(&check, job, task)));
+            job.all_tasks()
+                .for_each(|task| task::RULES.iter().for_each(|rule| rule(&check, job, task)));
         }
     });
     bundle::RULES.iter().for_each(|rule| rule(&check));

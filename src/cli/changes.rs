@@ -25,11 +25,17 @@ pub fn describe(plan: &Plan, deployment: &Deployment, secrets: &[String], form: 
     for (node, step) in plan.changed() {
         let name = node.trim_start_matches("resources.");
         lines.push(match (step.action, &step.renamed_from) {
-            (_, Some(old)) => {
-                ('!', format!("rename {} to {name}, keeping its history", old.trim_start_matches("resources.")))
-            }
+            (_, Some(old)) => (
+                '!',
+                format!(
+                    "rename {} to {name}, keeping its history",
+                    old.trim_start_matches("resources.")
+                ),
+            ),
             (Action::Create, _) => ('+', format!("create {name}")),
-            (Action::Delete, _) if plan.steps.get(resource(node)).is_some_and(|it| it.action != Action::Delete) => {
+            (Action::Delete, _)
+                if plan.steps.get(resource(node)).is_some_and(|it| it.action != Action::Delete) =>
+            {
                 ('-', format!("stop managing {name}"))
             }
             (Action::Delete, _) => ('-', format!("delete {name}{}", data_warning(node, step))),
@@ -43,18 +49,29 @@ pub fn describe(plan: &Plan, deployment: &Deployment, secrets: &[String], form: 
                 .flat_map(|(path, change)| field(path, change, secrets)),
         );
     }
-    for (mark, verb, files) in [('+', "upload", &plan.files.upload), ('-', "remove", &plan.files.delete)] {
+    for (mark, verb, files) in
+        [('+', "upload", &plan.files.upload), ('-', "remove", &plan.files.delete)]
+    {
         lines.extend(files.iter().take(FILES_SHOWN).map(|file| (mark, format!("{verb} {file}"))));
-        lines.extend((files.len() > FILES_SHOWN).then(|| (mark, format!("{verb} {} more", files.len() - FILES_SHOWN))));
+        lines.extend(
+            (files.len() > FILES_SHOWN)
+                .then(|| (mark, format!("{verb} {} more", files.len() - FILES_SHOWN))),
+        );
     }
     let line = |(mark, text): &(char, String)| {
         let colour = [('+', style::GOOD), ('-', style::BAD), ('!', style::CAUTION)]
             .into_iter()
             .find(|(it, _)| it == mark && form == Form::Terminal);
-        format!("{} {}\n", colour.map_or(mark.to_string(), |(_, colour)| paint(colour, mark)), inert(text))
+        format!(
+            "{} {}\n",
+            colour.map_or(mark.to_string(), |(_, colour)| paint(colour, mark)),
+            inert(text)
+        )
     };
-    let (body, closing) =
-        (lines.iter().map(line).collect::<String>(), tally(plan, false) + &not_created(plan, deployment));
+    let (body, closing) = (
+        lines.iter().map(line).collect::<String>(),
+        tally(plan, false) + &not_created(plan, deployment),
+    );
     match form {
         _ if lines.is_empty() => format!("{closing}\n"),
         Form::Terminal => format!("\n{body}\n{closing}\n"),
@@ -71,16 +88,28 @@ fn field(path: &str, change: &Change, secrets: &[String]) -> Vec<(char, String)>
     let [mut from, mut to] = [change.remote.clone(), change.new.clone()];
     [&mut from, &mut to].into_iter().for_each(|value| mask_strings(value, secrets));
     let drift = if change.is_drift { "  (drift: changed outside the bundle)" } else { "" };
-    let shown =
-        |value: &Json| if value.is_null() { "(none)".into() } else { format!("{:.LONGEST_VALUE$}", value.to_string()) };
-    let Some((from, to)) = from.as_str().zip(to.as_str()).filter(|(from, to)| from.contains('\n') || to.contains('\n'))
+    let shown = |value: &Json| {
+        if value.is_null() {
+            "(none)".into()
+        } else {
+            format!("{:.LONGEST_VALUE$}", value.to_string())
+        }
+    };
+    let Some((from, to)) = from
+        .as_str()
+        .zip(to.as_str())
+        .filter(|(from, to)| from.contains('\n') || to.contains('\n'))
     else {
         return vec![(' ', format!("  | {path}: {} → {}{drift}", shown(&from), shown(&to)))];
     };
     let diff = TextDiff::from_lines(from, to);
     let changed = diff.iter_all_changes().filter(|it| it.tag() != ChangeTag::Equal);
-    let lines = changed
-        .map(|it| (if it.tag() == ChangeTag::Insert { '+' } else { '-' }, format!("  |   {}", it.value().trim_end())));
+    let lines = changed.map(|it| {
+        (
+            if it.tag() == ChangeTag::Insert { '+' } else { '-' },
+            format!("  |   {}", it.value().trim_end()),
+        )
+    });
     std::iter::once((' ', format!("  | {path}:{drift}"))).chain(lines).collect()
 }
 
@@ -92,22 +121,31 @@ pub fn tally(plan: &Plan, is_done: bool) -> String {
         (steps(Action::Recreate), "to recreate", "recreated"),
         (steps(Action::Delete), "to delete", "deleted"),
     ];
-    let resources = parts
-        .into_iter()
-        .filter(|(number, ..)| *number > 0)
-        .map(|(number, before, after)| format!("{number} {}", if is_done { after } else { before }));
-    let files = [(plan.files.upload.len(), "to upload", "uploaded"), (plan.files.delete.len(), "to remove", "removed")];
-    let files = files
-        .into_iter()
-        .filter(|(number, ..)| *number > 0)
-        .map(|(number, before, after)| format!("{} {}", count(number, "file"), if is_done { after } else { before }));
-    if plan.is_empty() { "No changes.".into() } else { resources.chain(files).collect::<Vec<_>>().join(", ") + "." }
+    let resources =
+        parts.into_iter().filter(|(number, ..)| *number > 0).map(|(number, before, after)| {
+            format!("{number} {}", if is_done { after } else { before })
+        });
+    let files = [
+        (plan.files.upload.len(), "to upload", "uploaded"),
+        (plan.files.delete.len(), "to remove", "removed"),
+    ];
+    let files =
+        files.into_iter().filter(|(number, ..)| *number > 0).map(|(number, before, after)| {
+            format!("{} {}", count(number, "file"), if is_done { after } else { before })
+        });
+    if plan.is_empty() {
+        "No changes.".into()
+    } else {
+        resources.chain(files).collect::<Vec<_>>().join(", ") + "."
+    }
 }
 
 /// What the embedded engine only records.
 pub fn not_created(plan: &Plan, deployment: &Deployment) -> String {
     let is_recorded = |node: &&String| {
-        deployment.workspace.is_embedded() && resource(node) == *node && !DEPLOYABLE.contains(&kind(node))
+        deployment.workspace.is_embedded()
+            && resource(node) == *node
+            && !DEPLOYABLE.contains(&kind(node))
     };
     let names: Vec<&str> = plan
         .steps

@@ -102,7 +102,12 @@ pub fn with_deployment<T>(
 }
 
 /// Everything that can refuse a deploy with no lock and no write, and then the builds.
-fn prepare(global: &Global, deployment: &Deployment, scope: &Scope, select: &[String]) -> Result<()> {
+fn prepare(
+    global: &Global,
+    deployment: &Deployment,
+    scope: &Scope,
+    select: &[String],
+) -> Result<()> {
     deployment.refuse_what_cannot_be_deployed(select)?;
     if !scope.force {
         deployment.refuse_a_wrong_setting()?;
@@ -110,10 +115,17 @@ fn prepare(global: &Global, deployment: &Deployment, scope: &Scope, select: &[St
     deployment.build(global.quiet, &|key| global.say(format_args!("Building {}", inert(key))))
 }
 
-pub fn plan(global: &Global, place: &Where, scope: &Scope, out: Option<&PathBuf>, wants_exit_code: bool) -> Verdict {
+pub fn plan(
+    global: &Global,
+    place: &Where,
+    scope: &Scope,
+    out: Option<&PathBuf>,
+    wants_exit_code: bool,
+) -> Verdict {
     with_deployment(global, place, "Planning", |project, mut deployment| {
-        let file =
-            out.map(|out| global.working_directory().map(|here| path_clean::clean(here.join(out)))).transpose()?;
+        let file = out
+            .map(|out| global.working_directory().map(|here| path_clean::clean(here.join(out))))
+            .transpose()?;
         deployment.left_out.extend(file.clone());
         prepare(global, &deployment, scope, &scope.select)?;
         let plan = deployment.plan(&scope.select, scope.adopt)?;
@@ -121,7 +133,8 @@ pub fn plan(global: &Global, place: &Where, scope: &Scope, out: Option<&PathBuf>
             deployment.refuse_another_owner(&plan)?;
         }
         let is_published = global.output == Output::Markdown;
-        let secrets = plan.with_earlier_secrets(project.secrets(global, is_published)?, is_published);
+        let secrets =
+            plan.with_earlier_secrets(project.secrets(global, is_published)?, is_published);
         let masked = || {
             let mut json = plan.to_json();
             mask_strings(&mut json["plan"], &secrets);
@@ -133,9 +146,17 @@ pub fn plan(global: &Global, place: &Where, scope: &Scope, out: Option<&PathBuf>
         }
         let mut stdout = stdout();
         match global.output {
-            Output::Markdown => write!(stdout, "{}", changes::describe(&plan, &deployment, &secrets, Form::Markdown))?,
+            Output::Markdown => write!(
+                stdout,
+                "{}",
+                changes::describe(&plan, &deployment, &secrets, Form::Markdown)
+            )?,
             _ if global.wants_json()? => print_json(&masked())?,
-            _ => write!(stdout, "{}", changes::describe(&plan, &deployment, &secrets, Form::Terminal))?,
+            _ => write!(
+                stdout,
+                "{}",
+                changes::describe(&plan, &deployment, &secrets, Form::Terminal)
+            )?,
         }
         stdout.flush()?;
         let is_empty = plan.is_empty();
@@ -146,18 +167,29 @@ pub fn plan(global: &Global, place: &Where, scope: &Scope, out: Option<&PathBuf>
 }
 
 /// Shows what is about to happen and asks, if there is anyone to ask.
-fn confirm(consent: &Consent, is_required: bool, is_courteous: bool, summary: impl FnOnce() -> String) -> Result<()> {
+fn confirm(
+    consent: &Consent,
+    is_required: bool,
+    is_courteous: bool,
+    summary: impl FnOnce() -> String,
+) -> Result<()> {
     let can_ask = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
     if consent.auto_approve || !(is_required || (is_courteous && can_ask)) {
         return Ok(());
     }
     note(summary());
     if !can_ask {
-        bail!("nothing was changed: deleting, recreating or renaming needs consent; add `--auto-approve`");
+        bail!(
+            "nothing was changed: deleting, recreating or renaming needs consent; add `--auto-approve`"
+        );
     }
     write!(anstream::stderr(), "Go on? [y/N] ")?;
     let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
-    if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") { Ok(()) } else { bail!("nothing was changed") }
+    if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+        Ok(())
+    } else {
+        bail!("nothing was changed")
+    }
 }
 
 fn report_progress(global: &Global) -> impl Fn(&str, Action) + Sync {
@@ -185,12 +217,14 @@ pub fn deploy(global: &Global, args: &DeployArgs) -> Verdict {
             .text(file)
             .and_then(|text| serde_json::from_str::<Json>(&text).ok())
             .filter(|it| it["fingerprint"].is_string() && it["plan_version"] == 2);
-        saved.ok_or_else(|| usage(format!("`{}` is not a plan that `bundle plan --out` saved", file.display())))
+        saved.ok_or_else(|| {
+            usage(format!("`{}` is not a plan that `bundle plan --out` saved", file.display()))
+        })
     };
     let saved = file.as_ref().map(read).transpose()?;
-    let select = saved
-        .as_ref()
-        .map_or(Ok(args.scope.select.clone()), |saved| serde_json::from_value(saved["select"].clone()))?;
+    let select = saved.as_ref().map_or(Ok(args.scope.select.clone()), |saved| {
+        serde_json::from_value(saved["select"].clone())
+    })?;
     with_deployment(global, &args.consent.place, "Deploying", |project, mut deployment| {
         deployment.left_out.extend(file);
         prepare(global, &deployment, &args.scope, &select)?;
@@ -201,11 +235,13 @@ pub fn deploy(global: &Global, args: &DeployArgs) -> Verdict {
                 deployment.refuse_another_owner(&plan)?;
             }
             saved.iter().try_for_each(|saved| plan.must_match(saved))?;
-            if args.fail_on_active_runs || deployment.tree.is_true_at("bundle.deployment.fail_on_active_runs") {
+            if args.fail_on_active_runs
+                || deployment.tree.is_true_at("bundle.deployment.fail_on_active_runs")
+            {
                 deployment.refuse_active_runs(&plan)?;
             }
-            let is_shared =
-                !deployment.workspace.is_embedded() && deployment.tree.str_at("bundle.mode") != Some("development");
+            let is_shared = !deployment.workspace.is_embedded()
+                && deployment.tree.str_at("bundle.mode") != Some("development");
             let secrets = project.secrets(global, false)?;
             confirm(&args.consent, plan.needs_consent(), is_shared && !plan.is_empty(), || {
                 let secrets = plan.with_earlier_secrets(secrets.clone(), false);
@@ -214,7 +250,11 @@ pub fn deploy(global: &Global, args: &DeployArgs) -> Verdict {
             plan.remember_secrets(&secrets, &project.secrets(global, true)?);
             deployment.apply(&plan, &report_progress(global)).map(|()| plan)
         })?;
-        conclude(global, &plan, &format!("{}{}", changes::tally(&plan, true), changes::not_created(&plan, &deployment)))
+        conclude(
+            global,
+            &plan,
+            &format!("{}{}", changes::tally(&plan, true), changes::not_created(&plan, &deployment)),
+        )
     })
 }
 
@@ -259,9 +299,10 @@ pub fn binding(global: &Global, command: &Binding) -> Verdict {
     let (Binding::Bind { consent, .. } | Binding::Unbind { consent, .. }) = command;
     with_deployment(global, &consent.place, "Changing the state of", |_, deployment| {
         let said = deployment.locked(consent.force_lock, || match command {
-            Binding::Bind { key, id, .. } => {
-                Ok(format!("Bound {} to {id}. The next deploy overwrites its settings.", deployment.bind(key, id)?))
-            }
+            Binding::Bind { key, id, .. } => Ok(format!(
+                "Bound {} to {id}. The next deploy overwrites its settings.",
+                deployment.bind(key, id)?
+            )),
             Binding::Unbind { key, .. } => {
                 Ok(format!("Forgot {}. Its object is left as it is.", deployment.unbind(key)?))
             }

@@ -48,12 +48,17 @@ pub fn run(global: &Global, command: &Command) -> Verdict {
         Command::List => list(global),
         Command::RunNow { job_id, date, inputs, engine } => {
             let (store, settings) = (Store::open(&global.state_folder()?)?, global.settings()?);
-            let job = store
-                .runnable(&job_id.to_string())?
-                .ok_or_else(|| usage(format!("no deployed job has the id {job_id}; `bundle jobs list` shows them")))?;
+            let job = store.runnable(&job_id.to_string())?.ok_or_else(|| {
+                usage(format!("no deployed job has the id {job_id}; `bundle jobs list` shows them"))
+            })?;
             let catalog = Catalog::new(&store, &settings);
             let plan = catalog.plan(&job.target, &job.key, inputs.at(*date)?)?;
-            run::start(global, engine, run::Source { jobs: &catalog, settings: &settings, target: &job.target }, plan)
+            run::start(
+                global,
+                engine,
+                run::Source { jobs: &catalog, settings: &settings, target: &job.target },
+                plan,
+            )
         }
         Command::RepairRun { run_id, rerun_tasks, engine } => run::repair_run(
             global,
@@ -67,15 +72,21 @@ pub fn run(global: &Global, command: &Command) -> Verdict {
 
 /// Of every target, unless one is named.
 fn list(global: &Global) -> Verdict {
-    let (folder, all) = (global.state_folder()?, Listing { kind: "jobs", by_name: true, ..Listing::default() });
-    let mut jobs = if Store::exists(&folder) { Store::open(&folder)?.resources(all)? } else { Vec::new() };
+    let (folder, all) =
+        (global.state_folder()?, Listing { kind: "jobs", by_name: true, ..Listing::default() });
+    let mut jobs =
+        if Store::exists(&folder) { Store::open(&folder)?.resources(all)? } else { Vec::new() };
     jobs.retain(|job| global.target.as_ref().is_none_or(|target| *target == job.target));
     if global.wants_json()? {
         let described = jobs.iter().map(|it| json!({ "job_id": it.number(), "job_key": it.key, "target": it.target, "settings": { "name": it.name() } }));
         print_json(&described.collect::<Json>())?;
     } else {
         let rows = jobs.iter().map(|it| [&it.id, &it.target, &it.key, it.name()].map(inert).into());
-        write!(anstream::stdout(), "{}", style::titled_table(&["Id", "Target", "Key", "Name"], rows))?;
+        write!(
+            anstream::stdout(),
+            "{}",
+            style::titled_table(&["Id", "Target", "Key", "Name"], rows)
+        )?;
     }
     Ok(true)
 }

@@ -28,21 +28,34 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
     let describe = |rule: &Rule| json!({ "code": rule.code, "severity": rule.severity, "summary": rule.summary(), "page": rule.page() });
     let mut out = stdout();
     match (args.subject.as_deref(), global.output) {
-        (None, Output::Json) => print_json(&catalogue::RULES.iter().map(|rule| describe(rule)).collect::<Vec<_>>())?,
+        (None, Output::Json) => {
+            print_json(&catalogue::RULES.iter().map(|rule| describe(rule)).collect::<Vec<_>>())?
+        }
         (None, _) => {
-            let row = |rule: &&Rule| vec![paint(style::STRONG, rule.code), rule.severity.name().into(), rule.summary()];
+            let row = |rule: &&Rule| {
+                vec![paint(style::STRONG, rule.code), rule.severity.name().into(), rule.summary()]
+            };
             write!(out, "{}", style::table(&catalogue::RULES.iter().map(row).collect::<Vec<_>>()))?;
         }
-        (Some(path), _) if path.contains('.') || Type::ROOT.key(path).is_some() => value(global, path, &mut out)?,
+        (Some(path), _) if path.contains('.') || Type::ROOT.key(path).is_some() => {
+            value(global, path, &mut out)?
+        }
         (Some(code), output) => {
             let hint = || {
                 did_you_mean(code, catalogue::RULES.iter().map(|rule| rule.code))
                     .unwrap_or("`bundle explain` lists them".into())
             };
-            let rule = catalogue::find(code).ok_or_else(|| usage(format!("there is no rule `{code}`; {}", hint())))?;
+            let rule = catalogue::find(code)
+                .ok_or_else(|| usage(format!("there is no rule `{code}`; {}", hint())))?;
             match output {
                 Output::Json => print_json(&describe(rule))?,
-                _ => write!(out, "{} ({})\n\n{}", paint(style::STRONG, rule.code), rule.severity.name(), rule.page())?,
+                _ => write!(
+                    out,
+                    "{} ({})\n\n{}",
+                    paint(style::STRONG, rule.code),
+                    rule.severity.name(),
+                    rule.page()
+                )?,
             }
         }
     }
@@ -54,9 +67,12 @@ fn value(global: &Global, path: &str, out: &mut impl Write) -> anyhow::Result<()
     let here = global.working_directory()?;
     let path = path.strip_prefix("var.").map_or(path.into(), |rest| format!("variables.{rest}"));
     let (root_file, options) = (global.root_file()?, global.options()?);
-    let watching = |path: &str| compile(&Disk, &root_file, &Options { watch: Some(path.into()), ..options.clone() });
+    let watching = |path: &str| {
+        compile(&Disk, &root_file, &Options { watch: Some(path.into()), ..options.clone() })
+    };
     let mut compilation = watching(&path);
-    let keyed = history::by_keys(&super::diagnostics::only_target(&compilation, &here)?.tree, &path);
+    let keyed =
+        history::by_keys(&super::diagnostics::only_target(&compilation, &here)?.tree, &path);
     if keyed != path {
         compilation = watching(&keyed);
     }
@@ -78,22 +94,31 @@ fn value(global: &Global, path: &str, out: &mut impl Write) -> anyhow::Result<()
     let is_secret = path.split('.').skip(1).any(is_sensitive_name);
     let shown = |node: &Node| if is_secret { MASK.into() } else { node.to_json() };
     let place = |span| location(&compilation.sources, span, &here).map(|it| it.to_string());
-    let steps = compilation
-        .history
-        .iter()
-        .map(|change| (cause(&compilation, change), place(change.value.span), shown(&change.value)));
+    let steps = compilation.history.iter().map(|change| {
+        (cause(&compilation, change), place(change.value.span), shown(&change.value))
+    });
     if global.output == Output::Json {
-        let steps: Vec<_> =
-            steps.map(|(cause, place, value)| json!({ "cause": cause, "place": place, "value": value })).collect();
+        let steps: Vec<_> = steps
+            .map(|(cause, place, value)| json!({ "cause": cause, "place": place, "value": value }))
+            .collect();
         return print_json(
             &json!({ "path": path, "target": resolved.target, "value": found.map(shown), "steps": steps }),
         );
     }
     let value = found.map_or("not set".into(), |node| format!("{:#}", shown(node)));
-    writeln!(out, "{} = {value}\n\nIn target `{}`, in order:", paint(style::STRONG, &path), resolved.target)?;
+    writeln!(
+        out,
+        "{} = {value}\n\nIn target `{}`, in order:",
+        paint(style::STRONG, &path),
+        resolved.target
+    )?;
     let rows: Vec<_> = steps
         .map(|(cause, place, value)| {
-            vec![format!("  {cause}"), place.unwrap_or_default(), format!("{:.100}", value.to_string())]
+            vec![
+                format!("  {cause}"),
+                place.unwrap_or_default(),
+                format!("{:.100}", value.to_string()),
+            ]
         })
         .collect();
     Ok(write!(out, "{}", style::table(&rows))?)
@@ -102,9 +127,14 @@ fn value(global: &Global, path: &str, out: &mut impl Write) -> anyhow::Result<()
 fn cause(compilation: &Compilation, change: &Change) -> String {
     match compilation.sources.text(change.value.used_at).trim_matches(['"', '\'']) {
         reference if change.cause == "substitution" && !reference.is_empty() => {
-            format!("{reference}{}", if change.value.span.is_none() { ", set outside the files" } else { "" })
+            format!(
+                "{reference}{}",
+                if change.value.span.is_none() { ", set outside the files" } else { "" }
+            )
         }
-        _ if change.cause == "variable" && change.value.get("value").unwrap_or(&change.value).span.is_none() => {
+        _ if change.cause == "variable"
+            && change.value.get("value").unwrap_or(&change.value).span.is_none() =>
+        {
             "--var or BUNDLE_VAR".into()
         }
         _ => change.cause.clone(),
@@ -116,8 +146,12 @@ fn hint(tree: &Node, path: &str) -> String {
     let mut splits = path.rmatch_indices('.').map(|(at, _)| (&path[..at], &path[at + 1..]));
     let help = splits.find_map(|(known, rest)| {
         let parent = history::find(tree, known).pop()?;
-        let names: Vec<&str> = parent.keys().chain(parent.items().iter().filter_map(history::item_name)).collect();
-        Some(choices(rest.split('.').next()?, names).map(|help| format!("; under `{known}`, {help}")))
+        let names: Vec<&str> =
+            parent.keys().chain(parent.items().iter().filter_map(history::item_name)).collect();
+        Some(
+            choices(rest.split('.').next()?, names)
+                .map(|help| format!("; under `{known}`, {help}")),
+        )
     });
     help.flatten().unwrap_or_default()
 }

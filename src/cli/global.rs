@@ -60,29 +60,46 @@ impl Global {
             .find_map(|name| Some((name, std::env::var_os(name)?)));
         match named.filter(|(_, folder)| !folder.is_empty() && self.directory.is_none()) {
             Some((name, folder)) => {
-                let folder = here.join(folder).canonicalize().ok().filter(|folder| Disk.is_folder(folder));
-                folder
-                    .and_then(|it| root::in_folder(&Disk, &it))
-                    .ok_or_else(|| usage(format!("{name} does not name a folder with a `databricks.yml`")))
+                let folder =
+                    here.join(folder).canonicalize().ok().filter(|folder| Disk.is_folder(folder));
+                folder.and_then(|it| root::in_folder(&Disk, &it)).ok_or_else(|| {
+                    usage(format!("{name} does not name a folder with a `databricks.yml`"))
+                })
             }
             None => root::enclosing(&Disk, &here).ok_or_else(|| {
-                usage(format!("there is no `databricks.yml` in `{}` or any folder above it", here.display()))
+                usage(format!(
+                    "there is no `databricks.yml` in `{}` or any folder above it",
+                    here.display()
+                ))
             }),
         }
     }
 
     pub fn options(&self) -> Result<Options> {
-        let variables = self.variables.iter().map(|flag| pairs("--var", flag)).collect::<Result<Vec<_>>>()?.concat();
-        let environment =
-            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        Ok(Options { target: self.target.clone(), variables, environment: environment.collect(), ..Options::default() })
+        let variables = self
+            .variables
+            .iter()
+            .map(|flag| pairs("--var", flag))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
+        let environment = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        Ok(Options {
+            target: self.target.clone(),
+            variables,
+            environment: environment.collect(),
+            ..Options::default()
+        })
     }
 }
 
 /// `a=1,b=2`, read as one line of CSV, so that `"a=1,2"` keeps its comma.
 pub fn pairs(flag: &str, text: &str) -> Result<Vec<(String, String)>> {
-    let mut reader =
-        csv::ReaderBuilder::new().has_headers(false).terminator(csv::Terminator::Any(0)).from_reader(text.as_bytes());
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .terminator(csv::Terminator::Any(0))
+        .from_reader(text.as_bytes());
     let fields = reader.records().next().transpose()?.unwrap_or_default();
     let pair = |field: &str| {
         let pair = field

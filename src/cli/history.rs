@@ -70,7 +70,9 @@ pub fn target(global: &Global) -> Result<String> {
     if let Some(target) = &global.target {
         return Ok(target.clone());
     }
-    if let Ok([only]) = <[String; 1]>::try_from(chosen_targets(&Disk, &global.root_file()?, &global.options()?)) {
+    if let Ok([only]) =
+        <[String; 1]>::try_from(chosen_targets(&Disk, &global.root_file()?, &global.options()?))
+    {
         return Ok(only);
     }
     let compilation = compile(&Disk, &global.root_file()?, &global.options()?);
@@ -79,14 +81,19 @@ pub fn target(global: &Global) -> Result<String> {
 
 /// The id of a task's run stands for the run that holds it.
 pub fn find(store: &Store, id: i64) -> Result<Run> {
-    store.run_holding(id)?.ok_or_else(|| usage(format!("there is no run {id}; `bundle runs list` shows them")))
+    store
+        .run_holding(id)?
+        .ok_or_else(|| usage(format!("there is no run {id}; `bundle runs list` shows them")))
 }
 
 fn chosen(global: &Global, store: &Store, id: Option<i64>) -> Result<Run> {
     match id {
         Some(id) => find(store, id),
         None => {
-            let recent = store.runs(listed_target(global)?.as_deref(), Filter { limit: 1000, ..Filter::default() })?;
+            let recent = store.runs(
+                listed_target(global)?.as_deref(),
+                Filter { limit: 1000, ..Filter::default() },
+            )?;
             recent
                 .iter()
                 .find(|run| run.parent_attempt.is_none())
@@ -100,10 +107,14 @@ fn chosen(global: &Global, store: &Store, id: Option<i64>) -> Result<Run> {
 pub fn run(global: &Global, command: &Command) -> Verdict {
     match command {
         Command::List { job, limit } => {
-            let filter = Filter { job: job.as_deref(), limit: *limit as usize, ..Filter::default() };
+            let filter =
+                Filter { job: job.as_deref(), limit: *limit as usize, ..Filter::default() };
             let store = Store::exists(&global.state_folder()?).then(|| open(global)).transpose()?;
-            let runs = store.map_or(Ok(Vec::new()), |it| it.runs(listed_target(global)?.as_deref(), filter))?;
-            if let Some(job) = job.as_ref().filter(|_| runs.is_empty() && global.state_dir.is_none()) {
+            let runs = store
+                .map_or(Ok(Vec::new()), |it| it.runs(listed_target(global)?.as_deref(), filter))?;
+            if let Some(job) =
+                job.as_ref().filter(|_| runs.is_empty() && global.state_dir.is_none())
+            {
                 refuse_unknown(global, job)?;
             }
             print_list(global, &runs)?;
@@ -125,12 +136,16 @@ pub fn run(global: &Global, command: &Command) -> Verdict {
 fn refuse_unknown(global: &Global, job: &str) -> Result<()> {
     let compilation = compile(&Disk, &global.root_file()?, &global.options()?);
     let trees = compilation.targets.iter().map(|target| &target.tree);
-    let resources = trees.flat_map(|tree| ["resources.jobs", "resources.pipelines"].map(|it| tree.entries_at(it)));
+    let resources = trees
+        .flat_map(|tree| ["resources.jobs", "resources.pipelines"].map(|it| tree.entries_at(it)));
     let keys = resources.flatten().map(|it| it.key.as_str());
     if keys.clone().any(|key| key == job) {
         return Ok(());
     }
-    Err(usage(format!("there is no job `{job}`, and no run of one; {}", choices(job, keys).unwrap_or_default())))
+    Err(usage(format!(
+        "there is no job `{job}`, and no run of one; {}",
+        choices(job, keys).unwrap_or_default()
+    )))
 }
 
 pub fn print_list(global: &Global, runs: &[Run]) -> Result<()> {
@@ -138,8 +153,12 @@ pub fn print_list(global: &Global, runs: &[Run]) -> Result<()> {
         return print_json(&runs.iter().map(view::summary).collect::<Vec<_>>());
     }
     let row = |run: &Run| {
-        let started = Timestamp::from_millisecond(run.start_time.unwrap_or(run.queue_time)).unwrap_or_default();
-        let time = results::duration(run.repairs.last().map(|it| it.start_time).or(run.start_time), run.end_time);
+        let started = Timestamp::from_millisecond(run.start_time.unwrap_or(run.queue_time))
+            .unwrap_or_default();
+        let time = results::duration(
+            run.repairs.last().map(|it| it.start_time).or(run.start_time),
+            run.end_time,
+        );
         vec![
             run.id.to_string(),
             inert(&run.job),
@@ -160,10 +179,16 @@ fn show(global: &Global, store: &Store, run: &Run) -> Result<()> {
         return print_json(&view::whole(store, run)?);
     }
     let mut out = stdout();
-    writeln!(out, "Job {} in target {}, for {:.0}", inert(&run.job), inert(&run.target), run.inputs.logical_time)?;
-    run.parameters
-        .iter()
-        .try_for_each(|(name, value)| writeln!(out, "  parameter {} = {}", inert(name), inert(value)))?;
+    writeln!(
+        out,
+        "Job {} in target {}, for {:.0}",
+        inert(&run.job),
+        inert(&run.target),
+        run.inputs.logical_time
+    )?;
+    run.parameters.iter().try_for_each(|(name, value)| {
+        writeln!(out, "  parameter {} = {}", inert(name), inert(value))
+    })?;
     out.write_all(results::describe(store, run, true)?.as_bytes())?;
     Ok(out.flush()?)
 }
@@ -172,17 +197,27 @@ fn logs(global: &Global, store: &Store, id: i64, task: Option<&str>, follow: boo
     let plan = store.plan(id)?;
     let keys = || plan.all_tasks().map(|task| task.key.as_str());
     if let Some(task) = task.filter(|task| !keys().any(|key| key == *task)) {
-        return Err(usage(format!("run {id} has no task `{task}`; {}", choices(task, keys()).unwrap_or_default())));
+        return Err(usage(format!(
+            "run {id} has no task `{task}`; {}",
+            choices(task, keys()).unwrap_or_default()
+        )));
     }
-    let inner =
-        plan.tasks.iter().find(|it| Some(it.key.as_str()) == task).and_then(|it| it.inner()).map(|it| it.key.as_str());
-    let is_wanted = |attempt: &Attempt| task.is_none() || [task, inner].contains(&Some(&attempt.task));
-    let (mut out, mut printed, mut last) = (std::io::stdout().lock(), HashMap::<i64, u64>::default(), 0);
+    let inner = plan
+        .tasks
+        .iter()
+        .find(|it| Some(it.key.as_str()) == task)
+        .and_then(|it| it.inner())
+        .map(|it| it.key.as_str());
+    let is_wanted =
+        |attempt: &Attempt| task.is_none() || [task, inner].contains(&Some(&attempt.task));
+    let (mut out, mut printed, mut last) =
+        (std::io::stdout().lock(), HashMap::<i64, u64>::default(), 0);
     let wants_json = global.wants_json()?;
     loop {
         recover(store)?;
         let is_last = !follow || find(store, id)?.outcome().is_some();
-        let mut attempts: Vec<Attempt> = store.attempts(id)?.into_iter().filter(is_wanted).collect();
+        let mut attempts: Vec<Attempt> =
+            store.attempts(id)?.into_iter().filter(is_wanted).collect();
         // The output of a `run_job_task` is that of its child.
         let (mut at, mut seen) = (0, foldhash::HashSet::default());
         while let Some(attempt) = attempts.get(at) {
@@ -199,7 +234,8 @@ fn logs(global: &Global, store: &Store, id: i64, task: Option<&str>, follow: boo
         }
         if wants_json && is_last {
             let text = |attempt: &Attempt| {
-                String::from_utf8_lossy(&std::fs::read(store.log_path(attempt)).unwrap_or_default()).into_owned()
+                String::from_utf8_lossy(&std::fs::read(store.log_path(attempt)).unwrap_or_default())
+                    .into_owned()
             };
             return print_json(
                 &attempts
@@ -214,9 +250,14 @@ fn logs(global: &Global, store: &Store, id: i64, task: Option<&str>, follow: boo
             .filter_map(|it| Some((it, std::fs::File::open(store.log_path(it)).ok()?)))
         {
             let done = printed.entry(attempt.id).or_default();
-            if file.metadata()?.len() > *done && std::mem::replace(&mut last, attempt.id) != attempt.id {
-                let child =
-                    if attempt.run_id() == id { String::new() } else { format!(" of run {}", attempt.run_id()) };
+            if file.metadata()?.len() > *done
+                && std::mem::replace(&mut last, attempt.id) != attempt.id
+            {
+                let child = if attempt.run_id() == id {
+                    String::new()
+                } else {
+                    format!(" of run {}", attempt.run_id())
+                };
                 writeln!(out, "== {}{child} (attempt {}) ==", attempt.label(), attempt.executions)?;
             }
             file.seek(SeekFrom::Start(*done))?;

@@ -29,16 +29,25 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
     let (wants_json, here) = (global.wants_json()?, global.working_directory()?);
     let folder = path_clean::clean(here.join(args.output_dir.clone().unwrap_or_default()));
     let name = slug(&deunicode::deunicode(
-        &args.name.clone().unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into()),
+        &args
+            .name
+            .clone()
+            .unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into()),
     ));
-    let files = crate::init::files(&args.template, if name.is_empty() { "my_bundle" } else { &name })?;
+    let files =
+        crate::init::files(&args.template, if name.is_empty() { "my_bundle" } else { &name })?;
 
     let exists = |path: &&str| folder.join(path).symlink_metadata().is_ok();
-    let needed =
-        files.iter().filter(|it| !it.is_optional).map(|it| it.path.as_str()).chain(ROOT_FILES.into_iter().skip(1));
-    let folders = files.iter().flat_map(|it| it.path.match_indices('/').map(|(at, _)| &it.path[..at]));
+    let needed = files
+        .iter()
+        .filter(|it| !it.is_optional)
+        .map(|it| it.path.as_str())
+        .chain(ROOT_FILES.into_iter().skip(1));
+    let folders =
+        files.iter().flat_map(|it| it.path.match_indices('/').map(|(at, _)| &it.path[..at]));
     let not_folders = folders.filter(|path| exists(path) && !folder.join(path).is_dir());
-    let in_the_way = quoted_list(needed.filter(exists).chain(not_folders).collect::<indexmap::IndexSet<_>>());
+    let in_the_way =
+        quoted_list(needed.filter(exists).chain(not_folders).collect::<indexmap::IndexSet<_>>());
     ensure!(
         in_the_way.is_empty(),
         usage(format!(
@@ -56,9 +65,11 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
         written.with_context(|| format!("cannot write `{}`", path.display()))?;
     }
 
-    let [kept, new] = [kept, new].map(|files| files.iter().map(|it| it.path.as_str()).collect::<Vec<_>>());
+    let [kept, new] =
+        [kept, new].map(|files| files.iter().map(|it| it.path.as_str()).collect::<Vec<_>>());
     if wants_json {
-        return print_json(&serde_json::json!({ "folder": folder, "written": new, "kept": kept })).map(|()| true);
+        return print_json(&serde_json::json!({ "folder": folder, "written": new, "kept": kept }))
+            .map(|()| true);
     }
     let lines = new
         .iter()
@@ -69,6 +80,10 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
         .as_ref()
         .and_then(|it| Some(format!("cd {} && ", inert(&shlex::try_quote(it.to_str()?).ok()?))))
         .unwrap_or_default();
-    writeln!(anstream::stdout(), "{}\nNext: {enter}bundle validate && bundle run main", lines.collect::<String>())?;
+    writeln!(
+        anstream::stdout(),
+        "{}\nNext: {enter}bundle validate && bundle run main",
+        lines.collect::<String>()
+    )?;
     Ok(true)
 }

@@ -35,22 +35,28 @@ pub struct InputFlags {
 }
 
 pub fn instant(text: &str) -> Result<Timestamp, String> {
-    parse_instant(text).ok_or_else(|| "write a date such as 2026-05-01, or a time such as 2026-05-01T06:00:00Z".into())
+    parse_instant(text).ok_or_else(|| {
+        "write a date such as 2026-05-01, or a time such as 2026-05-01T06:00:00Z".into()
+    })
 }
 
 /// With one `=`, commas belong to the value, so that `regions=SP,RJ` needs no quotes.
 fn parameters(flag: &str, texts: &[String]) -> Result<Vec<(String, String)>> {
-    let parse =
-        |text: &String| match (serde_json::from_str::<serde_json::Map<String, Json>>(text), text.split_once('=')) {
-            (Ok(object), _) => Ok(object
-                .into_iter()
-                .map(|(name, value)| (name, crate::language::reference::as_text(&value)))
-                .collect()),
-            (_, Some((name, value))) if !value.contains('=') && !name.is_empty() && !name.contains(['"', ',']) => {
-                Ok(vec![(name.into(), value.into())])
-            }
-            _ => pairs(flag, text),
-        };
+    let parse = |text: &String| match (
+        serde_json::from_str::<serde_json::Map<String, Json>>(text),
+        text.split_once('='),
+    ) {
+        (Ok(object), _) => Ok(object
+            .into_iter()
+            .map(|(name, value)| (name, crate::language::reference::as_text(&value)))
+            .collect()),
+        (_, Some((name, value)))
+            if !value.contains('=') && !name.is_empty() && !name.contains(['"', ',']) =>
+        {
+            Ok(vec![(name.into(), value.into())])
+        }
+        _ => pairs(flag, text),
+    };
     Ok(texts.iter().map(parse).collect::<Result<Vec<_>>>()?.concat())
 }
 
@@ -70,9 +76,10 @@ impl InputFlags {
         inputs.only.extend(self.only.iter().map(|key| key.trim().to_string()));
         inputs.skip.extend(self.skip.iter().map(|key| key.trim().to_string()));
         for flag in &self.task_value {
-            let parts = flag.split_once('=').and_then(|(name, value)| Some((name.split_once('.')?, value)));
-            let ((task, key), value) =
-                parts.ok_or_else(|| usage(format!("--task-value takes TASK.KEY=JSON, not `{flag}`")))?;
+            let parts =
+                flag.split_once('=').and_then(|(name, value)| Some((name.split_once('.')?, value)));
+            let ((task, key), value) = parts
+                .ok_or_else(|| usage(format!("--task-value takes TASK.KEY=JSON, not `{flag}`")))?;
             inputs
                 .task_values
                 .entry(task.into())

@@ -126,7 +126,10 @@ fn usage(message: impl Into<String>) -> anyhow::Error {
 /// Buffered, and with colour only where it is wanted.
 fn stdout() -> impl Write {
     let colour = anstream::AutoStream::choice(&io::stdout());
-    anstream::AutoStream::new(Box::new(io::BufWriter::with_capacity(1 << 16, io::stdout())) as Box<dyn Write>, colour)
+    anstream::AutoStream::new(
+        Box::new(io::BufWriter::with_capacity(1 << 16, io::stdout())) as Box<dyn Write>,
+        colour,
+    )
 }
 
 /// A line for stderr. Losing one to a closed pipe must not stop a run.
@@ -177,12 +180,20 @@ pub fn main() -> ExitCode {
     match verdict {
         Ok(is_good) => ExitCode::from(u8::from(!is_good)),
         Err(error) if error.is::<ChangesFound>() => ExitCode::from(3),
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) => {
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
+        {
             ExitCode::FAILURE
         }
         Err(error) => {
             note(format_args!("{}: {error:#}", style::paint(style::BAD, "error")));
-            ExitCode::from(if error.is::<Usage>() || error.is::<crate::plan::PlanError>() { 2 } else { 1 })
+            ExitCode::from(if error.is::<Usage>() || error.is::<crate::plan::PlanError>() {
+                2
+            } else {
+                1
+            })
         }
     }
 }

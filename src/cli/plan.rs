@@ -54,7 +54,15 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
         None if args.date.is_some() || args.inputs != Default::default() => {
             return Err(usage("name the job that these flags are for"));
         }
-        None => return deploy::plan(global, &args.place, &args.scope, args.out.as_ref(), args.exit_code),
+        None => {
+            return deploy::plan(
+                global,
+                &args.place,
+                &args.scope,
+                args.out.as_ref(),
+                args.exit_code,
+            );
+        }
     };
     let wants_json = global.wants_json()?;
     let plan = Project::load(global, None)?.plan_job(job, args.inputs.at(args.date)?)?;
@@ -101,7 +109,12 @@ fn describe(plan: &Plan) -> Result<String, std::fmt::Error> {
     )?;
     writeln!(out, "  logical time: {:.0}", plan.inputs.logical_time)?;
     for parameter in &plan.parameters {
-        writeln!(out, "  parameter {} = {}", inert(&parameter.name), inert(&parameter.value.to_string()))?;
+        writeln!(
+            out,
+            "  parameter {} = {}",
+            inert(&parameter.name),
+            inert(&parameter.value.to_string())
+        )?;
     }
     for schedule in &plan.schedules {
         writeln!(
@@ -111,9 +124,16 @@ fn describe(plan: &Plan) -> Result<String, std::fmt::Error> {
             schedule.time_zone,
             if schedule.paused { " (paused)" } else { "" }
         )?;
-        for (time, zone) in schedule.next.iter().filter_map(|time| Some((time, time_zone::parse(&schedule.time_zone)?)))
+        for (time, zone) in schedule
+            .next
+            .iter()
+            .filter_map(|time| Some((time, time_zone::parse(&schedule.time_zone)?)))
         {
-            writeln!(out, "    next: {} ({time})", zone.to_datetime(*time).strftime("%a %Y-%m-%d %H:%M:%S"))?;
+            writeln!(
+                out,
+                "    next: {} ({time})",
+                zone.to_datetime(*time).strftime("%a %Y-%m-%d %H:%M:%S")
+            )?;
         }
     }
     if !plan.omitted.is_empty() {
@@ -145,25 +165,37 @@ fn headline(task: &Task) -> String {
         Action::Pipeline(pipeline) => {
             format!("pipeline {}, from {}", pipeline.key, count(pipeline.files.len(), "file"))
         }
-        Action::SparkSubmit { main_class, .. } => format!("spark-submit {}", main_class.as_deref().unwrap_or_default()),
+        Action::SparkSubmit { main_class, .. } => {
+            format!("spark-submit {}", main_class.as_deref().unwrap_or_default())
+        }
         Action::Command { .. } => "command".into(),
         Action::Condition { op, .. } => format!("condition {op}"),
         Action::ForEach { concurrency, task, .. } => {
             format!("for each item, {concurrency} at a time: {}", headline(task))
         }
-        Action::RunJob(child) => format!("runs job {}{}", child.job, if child.wait { "" } else { ", without waiting" }),
+        Action::RunJob(child) => {
+            format!("runs job {}{}", child.job, if child.wait { "" } else { ", without waiting" })
+        }
         Action::Sensor(sensor) => {
             let awaited = match &sensor.probe {
                 Probe::File { .. } => "a file".into(),
                 Probe::Python { path, function, .. } => format!("{path}:{function}"),
                 Probe::Sql { query, .. } => format!("`{}`", query.trim()),
                 Probe::ExternalTask { job, task_key, .. } => {
-                    format!("job {job}{}", task_key.as_ref().map(|key| format!(", task {key}")).unwrap_or_default())
+                    format!(
+                        "job {job}{}",
+                        task_key.as_ref().map(|key| format!(", task {key}")).unwrap_or_default()
+                    )
                 }
-                Probe::FolderPartition { .. } | Probe::TablePartition { .. } => "a partition".into(),
+                Probe::FolderPartition { .. } | Probe::TablePartition { .. } => {
+                    "a partition".into()
+                }
                 Probe::Time { until } => format!("{until:.0}"),
             };
-            format!("waits for {awaited}, every {} s for up to {} s", sensor.poke_interval, sensor.timeout)
+            format!(
+                "waits for {awaited}, every {} s for up to {} s",
+                sensor.poke_interval, sensor.timeout
+            )
         }
         Action::Unsupported { reason } => format!("will fail: {reason}"),
         Action::Skip => "skipped with --skip".into(),
@@ -172,7 +204,9 @@ fn headline(task: &Task) -> String {
 
 fn details(task: &Task) -> Vec<String> {
     let edge = |edge: &crate::plan::Edge| {
-        edge.outcome.as_ref().map_or(edge.task_key.clone(), |outcome| format!("{} is {outcome}", edge.task_key))
+        edge.outcome
+            .as_ref()
+            .map_or(edge.task_key.clone(), |outcome| format!("{} is {outcome}", edge.task_key))
     };
     let rule = if task.run_if == RunIf::AllSuccess {
         String::new()
@@ -180,19 +214,26 @@ fn details(task: &Task) -> Vec<String> {
         format!(" (if {})", as_text(&serde_json::json!(task.run_if)))
     };
     let worker = task.inner().unwrap_or(task);
-    let retries = if worker.retry.max_retries < 0 { "no limit".into() } else { worker.retry.max_retries.to_string() };
+    let retries = if worker.retry.max_retries < 0 {
+        "no limit".into()
+    } else {
+        worker.retry.max_retries.to_string()
+    };
     let mut action = worker.action.clone();
-    let libraries = action
-        .environment()
-        .map(|it| [&it.projects[..], &it.wheels, &it.requirement_files, &it.requirements].concat().join(", "));
+    let libraries = action.environment().map(|it| {
+        [&it.projects[..], &it.wheels, &it.requirement_files, &it.requirements].concat().join(", ")
+    });
     let facts = [
-        worker
-            .caveat
-            .as_ref()
-            .map(|caveat| format!("will fail if it gets there: {caveat}; `--skip {}` runs the rest", task.key)),
+        worker.caveat.as_ref().map(|caveat| {
+            format!("will fail if it gets there: {caveat}; `--skip {}` runs the rest", task.key)
+        }),
         task.disabled.then(|| "disabled".into()),
-        (!task.depends_on.is_empty())
-            .then(|| format!("after: {}{rule}", task.depends_on.iter().map(edge).collect::<Vec<_>>().join(", "))),
+        (!task.depends_on.is_empty()).then(|| {
+            format!(
+                "after: {}{rule}",
+                task.depends_on.iter().map(edge).collect::<Vec<_>>().join(", ")
+            )
+        }),
         (worker.compute != "none").then(|| format!("compute: {}", worker.compute)),
         libraries.filter(|it| !it.is_empty()).map(|it| format!("installs: {it}")),
         (worker.retry.max_retries != 0).then(|| format!("retries: {retries}")),
@@ -203,13 +244,20 @@ fn details(task: &Task) -> Vec<String> {
         Action::ForEach { items: Some(items), .. } => {
             lines.push(format!("{}:", count(items.len(), "item")));
             for item in items.iter().take(ITEMS_SHOWN) {
-                lines.push(format!("  {}: {}", as_text(item), arguments(&worker.action, Some(item)).join(", ")));
+                lines.push(format!(
+                    "  {}: {}",
+                    as_text(item),
+                    arguments(&worker.action, Some(item)).join(", ")
+                ));
             }
-            lines.extend((items.len() > ITEMS_SHOWN).then(|| format!("  and {} more", items.len() - ITEMS_SHOWN)));
+            lines.extend(
+                (items.len() > ITEMS_SHOWN)
+                    .then(|| format!("  and {} more", items.len() - ITEMS_SHOWN)),
+            );
         }
-        Action::ForEach { .. } => {
-            lines.extend(arguments(&task.action, None).into_iter().chain(arguments(&worker.action, None)))
-        }
+        Action::ForEach { .. } => lines.extend(
+            arguments(&task.action, None).into_iter().chain(arguments(&worker.action, None)),
+        ),
         action => lines.extend(arguments(action, None)),
     }
     lines
@@ -220,8 +268,9 @@ fn arguments(action: &Action, item: Option<&Json>) -> Vec<String> {
     let later = |is_late: bool| if is_late { "  (decided at run time)" } else { "" };
     let mut is_list_late = false;
     for (name, template) in action.arguments() {
-        let Ok(()) = template
-            .fill(&mut |reference| Ok::<_, std::convert::Infallible>(item.and_then(|it| reference.of_item(it).ok()?)));
+        let Ok(()) = template.fill(&mut |reference| {
+            Ok::<_, std::convert::Infallible>(item.and_then(|it| reference.of_item(it).ok()?))
+        });
         let is_late = template.references().next().is_some();
         if name.is_empty() {
             listed.push(template.to_string());

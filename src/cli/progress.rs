@@ -41,9 +41,15 @@ fn print(live: Option<&MultiProgress>, text: &str) {
 impl Progress {
     /// With `has_several_runs`, even the first run's tasks carry its name.
     pub fn new(is_quiet: bool, has_several_runs: bool) -> Progress {
-        let live = (!is_quiet && std::io::stderr().is_terminal()).then(MultiProgress::new).filter(|it| !it.is_hidden());
-        let more = live.as_ref().map_or_else(ProgressBar::hidden, |live| live.add(ProgressBar::no_length()));
-        ProgressStyle::with_template("{wide_msg}").into_iter().for_each(|style| more.set_style(style));
+        let live = (!is_quiet && std::io::stderr().is_terminal())
+            .then(MultiProgress::new)
+            .filter(|it| !it.is_hidden());
+        let more = live
+            .as_ref()
+            .map_or_else(ProgressBar::hidden, |live| live.add(ProgressBar::no_length()));
+        ProgressStyle::with_template("{wide_msg}")
+            .into_iter()
+            .for_each(|style| more.set_style(style));
         Progress {
             more,
             unshown: Default::default(),
@@ -99,8 +105,11 @@ impl Progress {
                 .bars
                 .entry(attempt.id)
                 .or_insert_with(|| live.insert_before(&self.more, ProgressBar::new_spinner()));
-            let waiting =
-                Attempt { start_time: attempt.start_time, next_time: attempt.next_time, ..Attempt::default() };
+            let waiting = Attempt {
+                start_time: attempt.start_time,
+                next_time: attempt.next_time,
+                ..Attempt::default()
+            };
             let countdown = move |_: &ProgressState, out: &mut dyn std::fmt::Write| {
                 out.write_str(&results::next_try(&waiting)).unwrap_or_default()
             };
@@ -127,12 +136,15 @@ impl Progress {
 impl Observer for Progress {
     fn run_changed(&mut self, run: &Run, plan: &Plan) {
         let is_first = !std::mem::replace(&mut self.has_shown_a_run, true);
-        self.prefixes
-            .entry(run.id)
-            .or_insert_with(|| if is_first { String::new() } else { format!("{}#{}/", inert(&run.job), run.id) });
+        self.prefixes.entry(run.id).or_insert_with(|| {
+            if is_first { String::new() } else { format!("{}#{}/", inert(&run.job), run.id) }
+        });
         let name = format!("Run {} of job {}", run.id, paint(style::STRONG, inert(&run.job)));
-        let setting =
-            format!("in target {}, on the embedded engine, for {:.0}", inert(&run.target), run.inputs.logical_time);
+        let setting = format!(
+            "in target {}, on the embedded engine, for {:.0}",
+            inert(&run.target),
+            run.inputs.logical_time
+        );
         match run.phase {
             Phase::Queued => self.say(&format!(
                 "{name} {setting}, is queued: the job allows {} at a time",
@@ -163,10 +175,16 @@ impl Observer for Progress {
                 results::duration(attempt.start_time, attempt.end_time),
                 results::remark(attempt),
             ];
-            return self.say(&parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" "));
+            return self.say(
+                &parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" "),
+            );
         }
         let time = now();
-        let retry = if attempt.executions > 1 { format!(" (attempt {})", attempt.executions) } else { String::new() };
+        let retry = if attempt.executions > 1 {
+            format!(" (attempt {})", attempt.executions)
+        } else {
+            String::new()
+        };
         let text = format!(
             "{label}{retry}: {}",
             if attempt.next_time.is_some() { results::remark(attempt) } else { "started".into() }
@@ -177,12 +195,17 @@ impl Observer for Progress {
             .is_some_and(|(message, at)| *message == attempt.message && time - at < REPEAT_AFTER);
         if !self.show_live(attempt, text.clone()) && !is_repeat {
             self.say(&(text + &results::next_try(attempt)));
-            self.last_waits.extend(attempt.next_time.map(|_| (attempt.id, (attempt.message.clone(), time))));
+            self.last_waits
+                .extend(attempt.next_time.map(|_| (attempt.id, (attempt.message.clone(), time))));
         }
     }
 
     fn label(&self, attempt: &Attempt) -> String {
-        format!("{}{}", self.prefixes.get(&attempt.run_id()).map_or("", String::as_str), attempt.label())
+        format!(
+            "{}{}",
+            self.prefixes.get(&attempt.run_id()).map_or("", String::as_str),
+            attempt.label()
+        )
     }
 
     fn warn(&mut self, _: i64, message: &str) {

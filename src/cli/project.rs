@@ -32,7 +32,11 @@ impl Project {
 
     pub fn load_quietly(global: &Global, earlier: Earlier) -> Result<Project> {
         let project = Project::compile(global, earlier)?;
-        diagnostics::print_to_stderr(&project.compilation, &global.working_directory()?, global.verbose)?;
+        diagnostics::print_to_stderr(
+            &project.compilation,
+            &global.working_directory()?,
+            global.verbose,
+        )?;
         match project.compilation.diagnostics.iter().filter(|it| it.is_error()).count() {
             0 => Ok(project),
             errors => bail!("the bundle has {}", count(errors, "error")),
@@ -65,16 +69,24 @@ impl Project {
             }
         }
         let compilation = compile(&Disk, &global.root_file()?, &options);
-        let declared =
-            diagnostics::only_target(&compilation, &global.working_directory()?)?.tree.entries_at("variables");
-        let given = declared.iter().filter_map(|it| Some((it.key.to_string(), options.variable(&it.key)?)));
-        let variables =
-            given.map(|(name, value)| (name.clone(), (!is_sensitive_name(&name)).then(|| value.into()))).collect();
+        let declared = diagnostics::only_target(&compilation, &global.working_directory()?)?
+            .tree
+            .entries_at("variables");
+        let given =
+            declared.iter().filter_map(|it| Some((it.key.to_string(), options.variable(&it.key)?)));
+        let variables = given
+            .map(|(name, value)| (name.clone(), (!is_sensitive_name(&name)).then(|| value.into())))
+            .collect();
         Ok(Project { compilation, variables })
     }
 
     pub fn plan_job(&self, job: &str, inputs: Inputs) -> Result<Plan> {
-        Ok(plan::plan(&Disk, self.checked()?, job, Inputs { variables: self.variables.clone(), ..inputs })?)
+        Ok(plan::plan(
+            &Disk,
+            self.checked()?,
+            job,
+            Inputs { variables: self.variables.clone(), ..inputs },
+        )?)
     }
 
     pub fn mention_warnings(&self, global: &Global) {
@@ -94,7 +106,8 @@ impl Project {
     pub fn secrets(&self, global: &Global, is_published: bool) -> Result<Vec<String>> {
         let passed = self.variables.values().flatten().filter(|_| is_published).cloned();
         let mut secrets = Secrets::from_environment(&global.options()?.environment).values();
-        secrets.extend(sensitive_values(&self.checked()?.resolved().tree).into_iter().chain(passed));
+        secrets
+            .extend(sensitive_values(&self.checked()?.resolved().tree).into_iter().chain(passed));
         Ok(secrets)
     }
 }
@@ -109,8 +122,10 @@ impl Global {
     /// The `bundle.toml` of the bundle or, outside one, of the working directory.
     pub fn settings(&self) -> Result<Settings> {
         let here = self.working_directory()?;
-        let compilation =
-            compile_settings(&Disk, self.root_file().as_deref().ok().and_then(|it| it.parent()).unwrap_or(&here));
+        let compilation = compile_settings(
+            &Disk,
+            self.root_file().as_deref().ok().and_then(|it| it.parent()).unwrap_or(&here),
+        );
         diagnostics::print_to_stderr(&compilation, &here, self.verbose)?;
         anyhow::ensure!(!compilation.has_errors(), "`bundle.toml` has errors");
         Ok(compilation.settings)

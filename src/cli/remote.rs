@@ -36,12 +36,14 @@ struct Remote<'a> {
 pub fn run(global: &Global, key: &str, inputs: &InputFlags) -> Verdict {
     let remote = Remote::connect(global)?;
     match remote.deployed(key)? {
-        (kind, id) if kind == "jobs" => remote.follow(&remote.rest.start_run(&id, &inputs.for_a_workspace()?)?),
-        (kind, id) if kind == "pipelines" => {
-            remote.conclude(
-                &remote.rest.run_pipeline(&id, &inputs.for_a_workspace()?, &|state| global.say(inert(state)))?,
-            )
+        (kind, id) if kind == "jobs" => {
+            remote.follow(&remote.rest.start_run(&id, &inputs.for_a_workspace()?)?)
         }
+        (kind, id) if kind == "pipelines" => remote.conclude(&remote.rest.run_pipeline(
+            &id,
+            &inputs.for_a_workspace()?,
+            &|state| global.say(inert(state)),
+        )?),
         (other, _) => Err(usage(format!("`{other}` cannot be run"))),
     }
 }
@@ -58,7 +60,9 @@ pub fn jobs(global: &Global, command: &deployed::Command) -> Verdict {
             let remote = Remote::connect(global)?;
             remote.list(&remote.rest.jobs()?, &[("Id", "/job_id"), ("Name", "/settings/name")])
         }
-        deployed::Command::RunNow { date: Some(_), .. } => Err(usage("a workspace takes no `--date`")),
+        deployed::Command::RunNow { date: Some(_), .. } => {
+            Err(usage("a workspace takes no `--date`"))
+        }
         deployed::Command::RunNow { job_id, inputs, .. } => {
             let remote = Remote::connect(global)?;
             remote.follow(&remote.rest.start_run(&job_id.to_string(), &inputs.for_a_workspace()?)?)
@@ -72,20 +76,21 @@ pub fn jobs(global: &Global, command: &deployed::Command) -> Verdict {
 pub fn runs(global: &Global, command: &history::Command) -> Verdict {
     let remote = Remote::connect(global)?;
     let (rest, named) = (&remote.rest, |run: &Option<i64>| {
-        run.map(|it| it.to_string()).ok_or_else(|| usage("name the run; `bundle runs list --remote` shows them"))
+        run.map(|it| it.to_string())
+            .ok_or_else(|| usage("name the run; `bundle runs list --remote` shows them"))
     });
     match command {
         history::Command::List { job, limit } => {
-            let id =
-                job.as_ref()
-                    .map(|job| {
-                        if job.parse::<i64>().is_ok() {
-                            Ok(job.clone())
-                        } else {
-                            remote.deployed(job).map(|(_, id)| id)
-                        }
-                    })
-                    .transpose()?;
+            let id = job
+                .as_ref()
+                .map(|job| {
+                    if job.parse::<i64>().is_ok() {
+                        Ok(job.clone())
+                    } else {
+                        remote.deployed(job).map(|(_, id)| id)
+                    }
+                })
+                .transpose()?;
             let columns = [
                 ("Run", "/run_id"),
                 ("Job", "/run_name"),
@@ -95,10 +100,13 @@ pub fn runs(global: &Global, command: &history::Command) -> Verdict {
             ];
             remote.list(&rest.runs(id.as_deref(), *limit as usize)?, &columns)
         }
-        history::Command::Show { run } => remote.conclude(&rest.run_with_output(&named(run)?)?).map(|_| true),
-        history::Command::Cancel { run } => {
-            rest.cancel_run(&run.to_string()).and_then(|()| remote.follow(&run.to_string())).map(|_| true)
+        history::Command::Show { run } => {
+            remote.conclude(&rest.run_with_output(&named(run)?)?).map(|_| true)
         }
+        history::Command::Cancel { run } => rest
+            .cancel_run(&run.to_string())
+            .and_then(|()| remote.follow(&run.to_string()))
+            .map(|_| true),
         history::Command::Logs { run, task, follow } => {
             if *follow {
                 rest.wait_for_run(&named(run)?, &|state| global.say(inert(state)))?;
@@ -115,9 +123,16 @@ pub fn runs(global: &Global, command: &history::Command) -> Verdict {
                 return print_json(&attempts).map(|()| true);
             }
             for attempt in attempts {
-                let output =
-                    ["logs", "error_trace"].iter().find_map(|field| attempt[field].as_str()).unwrap_or_default();
-                writeln!(anstream::stdout(), "== {} ==\n{}", cell(attempt, &["/task_key"]), output.trim_end())?;
+                let output = ["logs", "error_trace"]
+                    .iter()
+                    .find_map(|field| attempt[field].as_str())
+                    .unwrap_or_default();
+                writeln!(
+                    anstream::stdout(),
+                    "== {} ==\n{}",
+                    cell(attempt, &["/task_key"]),
+                    output.trim_end()
+                )?;
             }
             Ok(true)
         }
@@ -126,13 +141,21 @@ pub fn runs(global: &Global, command: &history::Command) -> Verdict {
 
 /// The first of these places that has a value.
 fn cell(value: &Json, places: &[&str]) -> String {
-    places.iter().find_map(|at| value.pointer(at)).map(|it| inert(&format!("{:.300}", as_text(it)))).unwrap_or_default()
+    places
+        .iter()
+        .find_map(|at| value.pointer(at))
+        .map(|it| inert(&format!("{:.300}", as_text(it))))
+        .unwrap_or_default()
 }
 
 impl Remote<'_> {
     fn connect(global: &Global) -> Result<Remote<'_>> {
         global.wants_json()?;
-        let project = global.root_file().ok().map(|_| Project::load_despite_errors(global, None)).transpose()?;
+        let project = global
+            .root_file()
+            .ok()
+            .map(|_| Project::load_despite_errors(global, None))
+            .transpose()?;
         let rest = match &project {
             Some(project) => Site::remote(global, project)?,
             None => Rest::new(Credentials::find(
@@ -147,8 +170,10 @@ impl Remote<'_> {
 
     /// The type and the id of a resource of the bundle.
     fn deployed(&self, key: &str) -> Result<(String, String)> {
-        let project =
-            self.project.as_ref().ok_or_else(|| usage(format!("there is no bundle here to say what `{key}` is")))?;
+        let project = self
+            .project
+            .as_ref()
+            .ok_or_else(|| usage(format!("there is no bundle here to say what `{key}` is")))?;
         let deployment = super::site::open(&self.rest, self.global, project)?;
         let state = deployment.read_state()?;
         let node = deployment.node_named(key, &state).map_err(|error| usage(error.to_string()))?;
@@ -181,7 +206,10 @@ impl Remote<'_> {
                 .flatten()
                 .map(|task| columns.map(|it| cell(task, it)).into())
                 .collect();
-            let (id, message) = (cell(run, &["/run_id", "/update_id"]), cell(run, &["/state/state_message", "/error"]));
+            let (id, message) = (
+                cell(run, &["/run_id", "/update_id"]),
+                cell(run, &["/state/state_message", "/error"]),
+            );
             writeln!(
                 anstream::stdout(),
                 "{}\nRun {id}: {}",
@@ -197,7 +225,8 @@ impl Remote<'_> {
             return print_json(&items).map(|()| true);
         }
         let titles: Vec<&str> = columns.iter().map(|(title, _)| *title).collect();
-        let rows = items.iter().map(|item| columns.iter().map(|(_, at)| cell(item, &[at])).collect());
+        let rows =
+            items.iter().map(|item| columns.iter().map(|(_, at)| cell(item, &[at])).collect());
         write!(anstream::stdout(), "{}", style::titled_table(&titles, rows))?;
         Ok(true)
     }

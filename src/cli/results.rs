@@ -26,7 +26,11 @@ pub fn state(run: &Run) -> String {
         Phase::Ended(outcome) if run.is_interrupted => painted(outcome) + " (interrupted)",
         Phase::Ended(outcome) => {
             painted(outcome)
-                + if run.inputs.only.is_empty() && run.inputs.skip.is_empty() { "" } else { " (some tasks)" }
+                + if run.inputs.only.is_empty() && run.inputs.skip.is_empty() {
+                    ""
+                } else {
+                    " (some tasks)"
+                }
         }
     }
 }
@@ -46,17 +50,23 @@ pub fn attempt_state(attempt: &Attempt) -> String {
 
 /// When a waiting attempt goes on, as the end of a sentence.
 pub fn next_try(attempt: &Attempt) -> String {
-    let seconds = attempt.next_time.map(|time| (time - now() + 999) / 1000).filter(|seconds| *seconds > 0);
-    let wait = seconds.map(|seconds| if seconds < 120 { format!("{seconds}s") } else { span(seconds * 1000) });
-    wait.map(|wait| format!("{} {wait}", if attempt.start_time.is_some() { "; next check in" } else { " in" }))
-        .unwrap_or_default()
+    let seconds =
+        attempt.next_time.map(|time| (time - now() + 999) / 1000).filter(|seconds| *seconds > 0);
+    let wait = seconds
+        .map(|seconds| if seconds < 120 { format!("{seconds}s") } else { span(seconds * 1000) });
+    wait.map(|wait| {
+        format!("{} {wait}", if attempt.start_time.is_some() { "; next check in" } else { " in" })
+    })
+    .unwrap_or_default()
 }
 
 /// The one thing worth saying about an attempt: its error, what it waits for, or what it gave.
 pub fn remark(attempt: &Attempt) -> String {
     let output = &attempt.output;
     let text = match (&output.result, output.items) {
-        _ if !attempt.message.is_empty() => attempt.message.trim().lines().next().unwrap_or_default().into(),
+        _ if !attempt.message.is_empty() => {
+            attempt.message.trim().lines().next().unwrap_or_default().into()
+        }
         (Some(result), _) => format!("→ {result:.LONGEST_REMARK$}"),
         (_, Some(tally)) => count(tally.total, "item"),
         _ => String::new(),
@@ -69,7 +79,10 @@ pub fn describe(store: &Store, run: &Run, with_traces: bool) -> Result<String> {
     let (plan, attempts) = (store.plan(run.id)?, store.attempts(run.id)?);
     let latest = latest_attempts(&attempts);
     let row = |task: &crate::plan::Task| match latest.get(task.key.as_str()) {
-        None => vec![task.key.clone(), if run.outcome().is_some() { "not started" } else { "BLOCKED" }.into()],
+        None => vec![
+            task.key.clone(),
+            if run.outcome().is_some() { "not started" } else { "BLOCKED" }.into(),
+        ],
         Some(attempt) => {
             let tries = if attempt.executions > 1 && attempt.start_time.is_some() {
                 format!(" (attempt {})", attempt.executions)
@@ -84,7 +97,10 @@ pub fn describe(store: &Store, run: &Run, with_traces: bool) -> Result<String> {
             ]
         }
     };
-    let mut text = format!("\n{}", style::titled_table(&["Task", "Result", "Time"], plan.tasks.iter().map(row)));
+    let mut text = format!(
+        "\n{}",
+        style::titled_table(&["Task", "Result", "Time"], plan.tasks.iter().map(row))
+    );
 
     let is_current = |attempt: &&Attempt| {
         latest.values().any(|it| {
@@ -92,19 +108,33 @@ pub fn describe(store: &Store, run: &Run, with_traces: bool) -> Result<String> {
                 && it.outcome.is_some_and(Outcome::is_failure)
         })
     };
-    let traced = attempts.iter().filter(|it| with_traces && it.output.error_trace.is_some()).filter(is_current);
-    for attempt in traced.map(|it| (it.label(), it)).collect::<indexmap::IndexMap<_, _>>().into_values().take(10) {
+    let traced = attempts
+        .iter()
+        .filter(|it| with_traces && it.output.error_trace.is_some())
+        .filter(is_current);
+    for attempt in traced
+        .map(|it| (it.label(), it))
+        .collect::<indexmap::IndexMap<_, _>>()
+        .into_values()
+        .take(10)
+    {
         let lines = attempt
             .output
             .error_trace
             .iter()
             .flat_map(|trace| trace.lines())
             .map(|line| format!("  {}\n", inert(line)));
-        text += &format!("\n{}\n{}", paint(style::STRONG, attempt.label()), lines.collect::<String>());
+        text +=
+            &format!("\n{}\n{}", paint(style::STRONG, attempt.label()), lines.collect::<String>());
     }
-    text.extend(run.warnings.iter().map(|warning| format!("\n{}: {warning}", paint(style::CAUTION, "warning"))));
-    let time = Some(duration(run.repairs.last().map(|it| it.start_time).or(run.start_time), run.end_time))
-        .filter(|it| !it.is_empty());
+    text.extend(
+        run.warnings
+            .iter()
+            .map(|warning| format!("\n{}: {warning}", paint(style::CAUTION, "warning"))),
+    );
+    let time =
+        Some(duration(run.repairs.last().map(|it| it.start_time).or(run.start_time), run.end_time))
+            .filter(|it| !it.is_empty());
     text += &format!(
         "\nRun {} of job {}: {}{}\n",
         run.id,
@@ -113,9 +143,14 @@ pub fn describe(store: &Store, run: &Run, with_traces: bool) -> Result<String> {
         time.map(|it| format!(" in {it}")).unwrap_or_default()
     );
     text += &match run.outcome() {
-        Some(Outcome::MaximumConcurrentRunsReached) => format!("It was skipped: {}.\n", run.message),
+        Some(Outcome::MaximumConcurrentRunsReached) => {
+            format!("It was skipped: {}.\n", run.message)
+        }
         Some(Outcome::Success) | None => String::new(),
-        Some(_) => format!("`bundle runs logs {0}` shows the output; `bundle repair {0}` runs what is left.\n", run.id),
+        Some(_) => format!(
+            "`bundle runs logs {0}` shows the output; `bundle repair {0}` runs what is left.\n",
+            run.id
+        ),
     };
     Ok(text)
 }

@@ -96,7 +96,8 @@ pub fn run(global: &Global, args: &RunArgs) -> Verdict {
         Some(file) => saved_plan(global, file, args.job.as_deref())?,
         None => {
             let project = Project::load(global, None)?;
-            let plan = project.plan_job(args.job.as_deref().unwrap_or_default(), args.inputs.at(args.date)?)?;
+            let plan = project
+                .plan_job(args.job.as_deref().unwrap_or_default(), args.inputs.at(args.date)?)?;
             (project, plan)
         }
     };
@@ -122,31 +123,54 @@ impl<'a> Source<'a> {
     }
 
     pub fn setup(&self, global: &Global, store: &Store, echo: Option<Echo>) -> Result<Setup> {
-        let (root, data) = (self.settings.folder.clone(), target_folder(store.folder(), "data", self.target));
-        Ok(Setup { root, data, settings: self.settings.clone(), environment: global.options()?.environment, echo })
+        let (root, data) =
+            (self.settings.folder.clone(), target_folder(store.folder(), "data", self.target));
+        Ok(Setup {
+            root,
+            data,
+            settings: self.settings.clone(),
+            environment: global.options()?.environment,
+            echo,
+        })
     }
 }
 
 pub fn workers(asked: Option<u16>) -> usize {
-    asked.map_or_else(|| std::thread::available_parallelism().map_or(4, |it| it.get().max(4)), usize::from)
+    asked.map_or_else(
+        || std::thread::available_parallelism().map_or(4, |it| it.get().max(4)),
+        usize::from,
+    )
 }
 
 pub fn start(global: &Global, flags: &EngineFlags, source: Source, plan: Plan) -> Verdict {
     plan::warn_of_undeclared(&plan);
     let cause = Cause { is_by_hand: true, ..Cause::default() };
-    let (store, id) = with_engine(global, flags, source, false, |engine| engine.submit(plan, cause))?;
+    let (store, id) =
+        with_engine(global, flags, source, false, |engine| engine.submit(plan, cause))?;
     conclude(global, &store, id)
 }
 
-fn saved_plan(global: &Global, file: &std::path::Path, job: Option<&str>) -> Result<(Project, Plan)> {
+fn saved_plan(
+    global: &Global,
+    file: &std::path::Path,
+    job: Option<&str>,
+) -> Result<(Project, Plan)> {
     let refuse = |cause: String| usage(format!("cannot run `{}`: {cause}", file.display()));
-    let text = Disk.text(&global.working_directory()?.join(file)).ok_or_else(|| refuse("it cannot be read".into()))?;
+    let text = Disk
+        .text(&global.working_directory()?.join(file))
+        .ok_or_else(|| refuse("it cannot be read".into()))?;
     let plan = Plan::from_json(&text).map_err(refuse)?;
     // The plan already holds the real values of the variables that were not stored.
     let mut inputs = plan.inputs.clone();
     inputs.variables.retain(|_, value| value.is_some());
     let project = Project::load(global, Some((&plan.target, &inputs)))?;
-    if project.checked()?.resolved().tree.known_at("bundle.name").is_some_and(|name| name != plan.bundle) {
+    if project
+        .checked()?
+        .resolved()
+        .tree
+        .known_at("bundle.name")
+        .is_some_and(|name| name != plan.bundle)
+    {
         return Err(refuse(format!("it is for the bundle `{}`", plan.bundle)));
     }
     if job.is_some_and(|job| job != plan.job.key) {
@@ -157,14 +181,19 @@ fn saved_plan(global: &Global, file: &std::path::Path, job: Option<&str>) -> Res
 
 pub fn repair(global: &Global, args: &RepairArgs) -> Verdict {
     let run = match args.run {
-        Some(id) if args.remote => return remote::repair(global, id, &args.rerun_tasks, &args.inputs),
+        Some(id) if args.remote => {
+            return remote::repair(global, id, &args.rerun_tasks, &args.inputs);
+        }
         Some(id) => history::find(&history::open(global)?, id)?,
         None => {
             // A failed child is repaired through its parent.
-            let failed = history::open(global)?
-                .runs(&*history::target(global)?, Filter { only_failed: true, limit: 1000, ..Filter::default() })?;
+            let failed = history::open(global)?.runs(
+                &*history::target(global)?,
+                Filter { only_failed: true, limit: 1000, ..Filter::default() },
+            )?;
             let latest = failed.iter().find(|run| {
-                run.parent_attempt.is_none() || run.is_interrupted && failed.iter().all(|it| !it.is_parent_of(run))
+                run.parent_attempt.is_none()
+                    || run.is_interrupted && failed.iter().all(|it| !it.is_parent_of(run))
             });
             latest.or(failed.first()).cloned().ok_or_else(|| usage("no run has failed"))?
         }
@@ -181,30 +210,44 @@ pub fn repair_run(
     inputs: &InputFlags,
 ) -> Verdict {
     if inputs.selects_tasks() {
-        return Err(usage("a repair keeps the run's tasks; `--rerun-tasks` says which to run again"));
+        return Err(usage(
+            "a repair keeps the run's tasks; `--rerun-tasks` says which to run again",
+        ));
     }
     if run.outcome() == Some(Outcome::Success) && rerun_tasks.is_empty() {
-        return Err(usage(format!("run {} succeeded; `--rerun-tasks` names tasks to run again", run.id)));
+        return Err(usage(format!(
+            "run {} succeeded; `--rerun-tasks` names tasks to run again",
+            run.id
+        )));
     }
     let secrets = Secrets::from_environment(&global.options()?.environment);
     run.inputs.edit_text(&|text| secrets.unseal(text));
     let (store, settings, project) = (
         history::open(global)?,
         global.settings()?,
-        (!run.inputs.is_deployed).then(|| Project::load(global, Some((&run.target, &run.inputs)))).transpose()?,
+        (!run.inputs.is_deployed)
+            .then(|| Project::load(global, Some((&run.target, &run.inputs))))
+            .transpose()?,
     );
     let catalog = Catalog::new(&store, &settings);
-    let source =
-        project.as_ref().map_or(Ok(Source { jobs: &catalog, settings: &settings, target: &run.target }), |it| {
+    let source = project
+        .as_ref()
+        .map_or(Ok(Source { jobs: &catalog, settings: &settings, target: &run.target }), |it| {
             Source::of(global, flags, it)
         })?;
     let plan = source.jobs.plan(&run.target, &run.job, inputs.apply(run.inputs.clone())?)?;
-    if let Some(key) = rerun_tasks.iter().find(|key| plan.tasks.iter().all(|task| task.key != **key)) {
-        let help = choices(key, plan.tasks.iter().map(|task| task.key.as_str())).unwrap_or_default();
+    if let Some(key) =
+        rerun_tasks.iter().find(|key| plan.tasks.iter().all(|task| task.key != **key))
+    {
+        let help =
+            choices(key, plan.tasks.iter().map(|task| task.key.as_str())).unwrap_or_default();
         return Err(usage(format!("run {} has no task `{key}`; {help}", run.id)));
     }
-    let rerun = if rerun_tasks.is_empty() { Rerun::Failed } else { Rerun::Named(rerun_tasks.into()) };
-    let (store, id) = with_engine(global, flags, source, false, |engine| engine.repair(run.id, plan, rerun, None))?;
+    let rerun =
+        if rerun_tasks.is_empty() { Rerun::Failed } else { Rerun::Named(rerun_tasks.into()) };
+    let (store, id) = with_engine(global, flags, source, false, |engine| {
+        engine.repair(run.id, plan, rerun, None)
+    })?;
     conclude(global, &store, id)
 }
 
@@ -212,7 +255,8 @@ pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
     let project = Project::load(global, None)?;
     let first = project.plan_job(&args.job, args.inputs.at(Some(args.from))?)?;
     plan::warn_of_undeclared(&first);
-    let times = backfill::times(&first, args.from, args.to).map_err(|error| usage(error.to_string()))?;
+    let times =
+        backfill::times(&first, args.from, args.to).map_err(|error| usage(error.to_string()))?;
     if times.is_empty() {
         return Err(usage(if args.to < args.from {
             "`--to` is before `--from`"
@@ -226,9 +270,13 @@ pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
         times[0],
         times[times.len() - 1]
     ));
-    let (_, runs) = with_engine(global, &args.engine, Source::of(global, &args.engine, &project)?, true, |engine| {
-        engine.backfill(&first, &times)
-    })?;
+    let (_, runs) = with_engine(
+        global,
+        &args.engine,
+        Source::of(global, &args.engine, &project)?,
+        true,
+        |engine| engine.backfill(&first, &times),
+    )?;
     history::print_list(global, &runs)?;
     if let Some(run) = runs.iter().find(|run| !is_good(run)) {
         let failed = runs.iter().filter(|run| !is_good(run)).count();
@@ -259,7 +307,8 @@ fn with_engine<T>(
     let store = Store::open(&global.state_folder()?)?;
     let mut progress = Progress::new(global.quiet, has_several_runs);
     let (announce, setup) = (progress.announcer(), source.setup(global, &store, progress.echo())?);
-    let mut engine = Engine::new(&store, setup, workers(flags.workers), false, source.jobs, &mut progress)?;
+    let mut engine =
+        Engine::new(&store, setup, workers(flags.workers), false, source.jobs, &mut progress)?;
     let (canceller, mut signals) =
         (engine.canceller(), signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?);
     std::thread::spawn(move || {

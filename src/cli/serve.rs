@@ -58,7 +58,12 @@ impl Observer for Log<'_> {
 
     fn warn(&mut self, run: i64, message: &str) {
         let message = &if run > 0 { format!("run {run}: {message}") } else { message.into() };
-        note(format_args!("{:.0} {}: {}", jiff::Timestamp::now(), paint(style::CAUTION, "warning"), inert(message)));
+        note(format_args!(
+            "{:.0} {}: {}",
+            jiff::Timestamp::now(),
+            paint(style::CAUTION, "warning"),
+            inert(message)
+        ));
     }
 
     fn label(&self, _: &Attempt) -> String {
@@ -80,39 +85,58 @@ fn spawn_vital(work: impl FnOnce() -> anyhow::Result<()> + Send + 'static) {
 fn claim(state: &Path) -> anyhow::Result<File> {
     let (file, start) = (File::create(state.join("server.lock"))?, Instant::now());
     while file.try_lock().is_err() {
-        anyhow::ensure!(start.elapsed() < HANDOVER, "another `bundle serve` is using `{}`", state.display());
+        anyhow::ensure!(
+            start.elapsed() < HANDOVER,
+            "another `bundle serve` is using `{}`",
+            state.display()
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
     Ok(file)
 }
 
 pub fn run(global: &Global, args: &Args) -> Verdict {
-    let state =
-        global.state_folder().map_err(|error| usage(format!("{error}; `--state-dir DIR` serves with no bundle")))?;
-    let (store, settings, environment) = (Store::open(&state)?, global.settings()?, global.options()?.environment);
+    let state = global
+        .state_folder()
+        .map_err(|error| usage(format!("{error}; `--state-dir DIR` serves with no bundle")))?;
+    let (store, settings, environment) =
+        (Store::open(&state)?, global.settings()?, global.options()?.environment);
     let _only_one = claim(&state)?;
     let listener = TcpListener::bind((args.host.as_str(), args.port));
-    let listener =
-        listener.with_context(|| format!("cannot listen on {}:{} (`--port` names another)", args.host, args.port))?;
+    let listener = listener.with_context(|| {
+        format!("cannot listen on {}:{} (`--port` names another)", args.host, args.port)
+    })?;
 
-    let variable = |name: &str| environment.get(name).map(|it| it.trim().to_string()).filter(|it| !it.is_empty());
+    let variable = |name: &str| {
+        environment.get(name).map(|it| it.trim().to_string()).filter(|it| !it.is_empty())
+    };
     let (given, address) = (variable("BUNDLE_SERVER_TOKEN"), listener.local_addr()?);
     let token = given.clone().map_or_else(|| stored_token(&state), Ok)?;
-    let access =
-        Access::new(token.clone(), variable("BUNDLE_SERVER_WEBHOOK_SECRET"), address, settings.serve.url.as_deref())?;
+    let access = Access::new(
+        token.clone(),
+        variable("BUNDLE_SERVER_WEBHOOK_SECRET"),
+        address,
+        settings.serve.url.as_deref(),
+    )?;
     let target = history::target(global).unwrap_or("default".into());
 
     let (catalog, mut log) = (Catalog::new(&store, &settings), Log(global));
-    let setup = Source { jobs: &catalog, settings: &settings, target: &target }.setup(global, &store, None)?;
-    let service = Service::new(Engine::new(&store, setup, workers(args.workers), true, &catalog, &mut log)?)?;
+    let setup = Source { jobs: &catalog, settings: &settings, target: &target }
+        .setup(global, &store, None)?;
+    let service =
+        Service::new(Engine::new(&store, setup, workers(args.workers), true, &catalog, &mut log)?)?;
     let couriers = CHANNELS.map(|channel| {
-        let courier =
-            Courier { settings: settings.clone(), secrets: service.engine.secrets().clone(), url: access.url.clone() };
+        let courier = Courier {
+            settings: settings.clone(),
+            secrets: service.engine.secrets().clone(),
+            url: access.url.clone(),
+        };
         let ((wake, wakes), state) = (sync_channel(1), state.clone());
         spawn_vital(move || courier.work(&Store::open(&state)?, channel, &wakes));
         wake
     });
-    let (handle, mut signals) = (service.handle(), signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?);
+    let (handle, mut signals) =
+        (service.handle(), signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?);
     std::thread::spawn(move || {
         for (earlier, _) in signals.forever().enumerate() {
             if earlier > 0 {
@@ -127,7 +151,11 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
     note(format_args!(
         "Sign in: {}/login{}",
         access.url,
-        if given.is_some() { ", with BUNDLE_SERVER_TOKEN".into() } else { format!("?token={token}") }
+        if given.is_some() {
+            ", with BUNDLE_SERVER_TOKEN".into()
+        } else {
+            format!("?token={token}")
+        }
     ));
     let server = Server {
         workspace: Embedded::new(&state, &target),
@@ -138,5 +166,8 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
         access,
     };
     spawn_vital(move || server.listen(listener));
-    service.run(&couriers).context("the server cannot go on; its runs carry on when it starts again").map(|()| true)
+    service
+        .run(&couriers)
+        .context("the server cannot go on; its runs carry on when it starts again")
+        .map(|()| true)
 }

@@ -21,7 +21,11 @@ impl Global {
     }
 
     pub fn names_workspace(&self, project: &Project) -> Result<bool> {
-        Ok(names_workspace(&project.checked()?.resolved().tree, self.profile.as_deref(), &self.options()?.environment))
+        Ok(names_workspace(
+            &project.checked()?.resolved().tree,
+            self.profile.as_deref(),
+            &self.options()?.environment,
+        ))
     }
 }
 
@@ -36,7 +40,10 @@ impl Site {
                 "no workspace is named, as when a secret is missing; in CI, add `--local` to act on the embedded engine",
             ));
         }
-        Ok(Site::Embedded(Embedded::new(&global.state_folder()?, &project.checked()?.resolved().target)))
+        Ok(Site::Embedded(Embedded::new(
+            &global.state_folder()?,
+            &project.checked()?.resolved().target,
+        )))
     }
 
     pub fn remote(global: &Global, project: &Project) -> Result<Rest> {
@@ -55,11 +62,18 @@ impl Site {
     }
 }
 
-pub fn open<'a>(workspace: &'a dyn Workspace, global: &Global, project: &'a Project) -> Result<Deployment<'a>> {
+pub fn open<'a>(
+    workspace: &'a dyn Workspace,
+    global: &Global,
+    project: &'a Project,
+) -> Result<Deployment<'a>> {
     let (bundle, state) = (project.checked()?, global.state_folder()?);
     let journals = if workspace.is_embedded() { "journals/embedded" } else { "journals/workspace" };
-    let mut deployment =
-        Deployment::open(bundle, workspace, target_folder(&state, journals, &bundle.resolved().target))?;
+    let mut deployment = Deployment::open(
+        bundle,
+        workspace,
+        target_folder(&state, journals, &bundle.resolved().target),
+    )?;
     deployment.left_out.push(state);
     Ok(deployment)
 }

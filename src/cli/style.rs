@@ -29,15 +29,20 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// Users' text on one line, where it cannot move the cursor or change colours.
 pub fn inert(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
+    text.chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
+        .collect()
 }
 
 /// Rows as aligned columns. Cells may be painted.
 pub fn table(rows: &[Vec<String>]) -> String {
-    let width = |cell: &String| anstream::adapter::strip_str(cell).map(|text| text.chars().count()).sum::<usize>();
+    let width = |cell: &String| {
+        anstream::adapter::strip_str(cell).map(|text| text.chars().count()).sum::<usize>()
+    };
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widths: Vec<usize> =
-        (0..columns).map(|at| rows.iter().filter_map(|row| row.get(at)).map(width).max().unwrap_or(0)).collect();
+    let widths: Vec<usize> = (0..columns)
+        .map(|at| rows.iter().filter_map(|row| row.get(at)).map(width).max().unwrap_or(0))
+        .collect();
     let line = |row: &Vec<String>| {
         let cells: String = row
             .iter()

@@ -62,8 +62,11 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
         fixed += fixes;
     }
 
-    let mut out: Box<dyn Write> =
-        if global.output == Output::Text { Box::new(stdout()) } else { Box::new(anstream::stderr()) };
+    let mut out: Box<dyn Write> = if global.output == Output::Text {
+        Box::new(stdout())
+    } else {
+        Box::new(anstream::stderr())
+    };
     let findings = diagnostics::findings(&compilations, &here, !global.quiet || args.strict);
     diagnostics::print(&mut out, args.diagnostics, &findings)?;
     if matches!(args.diagnostics, Format::Pretty | Format::Concise) && !global.quiet {
@@ -73,9 +76,13 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
     match global.output {
         Output::Text | Output::Markdown => {}
         Output::Json => print_json(&configuration(&compilations[0]))?,
-        Output::Yaml => std::io::stdout().write_all(configuration(&compilations[0]).to_yaml()?.as_bytes())?,
+        Output::Yaml => {
+            std::io::stdout().write_all(configuration(&compilations[0]).to_yaml()?.as_bytes())?
+        }
     }
-    let is_clean = compilations.iter().all(|it| if args.strict { it.diagnostics.is_empty() } else { !it.has_errors() });
+    let is_clean = compilations
+        .iter()
+        .all(|it| if args.strict { it.diagnostics.is_empty() } else { !it.has_errors() });
     // The process is about to end, and freeing a large tree takes a tenth of the whole run.
     std::mem::forget(compilations);
     Ok(is_clean)
@@ -86,15 +93,23 @@ fn bundles_holding(args: &Args, here: &Path) -> Result<BTreeSet<PathBuf>> {
     let mut root_files = BTreeSet::new();
     for typed in args.paths.iter().chain(&deleted) {
         let path = path_clean::clean(here.join(typed));
-        ensure!(args.staged || path.symlink_metadata().is_ok(), usage(format!("`{}` does not exist", typed.display())));
+        ensure!(
+            args.staged || path.symlink_metadata().is_ok(),
+            usage(format!("`{}` does not exist", typed.display()))
+        );
         match root::enclosing(&Disk, &path) {
             Some(root_file) => drop(root_files.insert(root_file)),
             None if args.staged || path.is_file() => {}
             None => {
-                let folders =
-                    ignore::Walk::new(&path).flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_dir()));
-                let below: Vec<PathBuf> = folders.filter_map(|entry| root::in_folder(&Disk, entry.path())).collect();
-                ensure!(!below.is_empty(), usage(format!("there is no bundle in or above `{}`", typed.display())));
+                let folders = ignore::Walk::new(&path)
+                    .flatten()
+                    .filter(|entry| entry.file_type().is_some_and(|it| it.is_dir()));
+                let below: Vec<PathBuf> =
+                    folders.filter_map(|entry| root::in_folder(&Disk, entry.path())).collect();
+                ensure!(
+                    !below.is_empty(),
+                    usage(format!("there is no bundle in or above `{}`", typed.display()))
+                );
                 root_files.extend(below);
             }
         }
@@ -104,9 +119,13 @@ fn bundles_holding(args: &Args, here: &Path) -> Result<BTreeSet<PathBuf>> {
 
 /// pre-commit passes the files that a commit adds or changes, but not those that it deletes.
 fn staged_deletions(here: &Path) -> Result<Vec<PathBuf>> {
-    let arguments = ["diff", "--cached", "--name-only", "--diff-filter=D", "--no-renames", "--relative", "-z"];
-    let listed =
-        std::process::Command::new("git").args(arguments).current_dir(here).output().context("`--staged` needs git")?;
+    let arguments =
+        ["diff", "--cached", "--name-only", "--diff-filter=D", "--no-renames", "--relative", "-z"];
+    let listed = std::process::Command::new("git")
+        .args(arguments)
+        .current_dir(here)
+        .output()
+        .context("`--staged` needs git")?;
     ensure!(listed.status.success(), usage("`--staged` works only inside a git repository"));
     Ok(String::from_utf8_lossy(&listed.stdout).split_terminator('\0').map(PathBuf::from).collect())
 }
@@ -120,25 +139,38 @@ fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
         draft.as_file().set_permissions(real.metadata()?.permissions())?;
         draft.persist(&real).map(drop).map_err(|failure| failure.error)
     };
-    write().map_err(|error| std::io::Error::new(error.kind(), format!("cannot fix `{}`: {error}", path.display())))
+    write().map_err(|error| {
+        std::io::Error::new(error.kind(), format!("cannot fix `{}`: {error}", path.display()))
+    })
 }
 
 fn summary(compilations: &[Compilation], fixed: usize) -> String {
     let all = || compilations.iter().flat_map(|it| &it.diagnostics);
-    let (errors, fixable) = (all().filter(|it| it.is_error()).count(), all().filter(|it| it.fix.is_some()).count());
+    let (errors, fixable) =
+        (all().filter(|it| it.is_error()).count(), all().filter(|it| it.fix.is_some()).count());
     let warnings = all().count() - errors;
     let subject = match compilations {
         [only] => {
-            let name = only.targets.first().and_then(|it| it.tree.known_at("bundle.name")).unwrap_or("bundle");
+            let name = only
+                .targets
+                .first()
+                .and_then(|it| it.tree.known_at("bundle.name"))
+                .unwrap_or("bundle");
             let targets: Vec<&str> = only.targets.iter().map(|it| it.target.as_str()).collect();
-            style::inert(&if targets.is_empty() { name.into() } else { format!("{name} ({})", targets.join(", ")) })
+            style::inert(&if targets.is_empty() {
+                name.into()
+            } else {
+                format!("{name} ({})", targets.join(", "))
+            })
         }
         several => count(several.len(), "bundle"),
     };
     let verdict = match (errors, warnings) {
         (0, 0) => paint(style::GOOD, "no problems"),
         (0, _) => paint(style::CAUTION, format!("no errors, {}", count(warnings, "warning"))),
-        _ => paint(style::BAD, format!("{}, {}", count(errors, "error"), count(warnings, "warning"))),
+        _ => {
+            paint(style::BAD, format!("{}, {}", count(errors, "error"), count(warnings, "warning")))
+        }
     };
     let fixes = [
         (fixed > 0).then(|| format!("; made {}", count(fixed, "fix"))),
@@ -152,7 +184,9 @@ fn configuration(compilation: &Compilation) -> Node {
     let mut all = Node::map_of([]);
     for resolved in &compilation.targets {
         let (mut tree, mut secrets) = (resolved.tree.clone(), Vec::new());
-        resolved.tree.each("resources.secrets.*.value", &mut |value| secrets.extend(value.known_str()));
+        resolved
+            .tree
+            .each("resources.secrets.*.value", &mut |value| secrets.extend(value.known_str()));
         for pattern in ["resources.secrets.*.value", "variables.*.value", "variables.*.default"] {
             tree.each_mut(pattern, &mut |value| {
                 if value.as_str().is_some_and(|text| secrets.contains(&text)) {

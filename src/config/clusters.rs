@@ -4,10 +4,12 @@ use super::Scope;
 use super::context::{each_resource, each_task};
 use crate::syntax::Node;
 
-const COMPUTE: [&str; 4] = ["new_cluster", "job_cluster_key", "environment_key", "existing_cluster_id"];
+const COMPUTE: [&str; 4] =
+    ["new_cluster", "job_cluster_key", "environment_key", "existing_cluster_id"];
 
 pub(super) fn apply(scope: &Scope, tree: &mut Node) {
-    let from_environment = scope.options.environment.get("DATABRICKS_CLUSTER_ID").filter(|id| !id.is_empty());
+    let from_environment =
+        scope.options.environment.get("DATABRICKS_CLUSTER_ID").filter(|id| !id.is_empty());
     let cluster_id = match (from_environment, tree.str_at("bundle.mode")) {
         (Some(id), Some("development")) => Some(Node::from(id.as_str())),
         (Some(_), _) => None,
@@ -40,7 +42,9 @@ fn fit_to_pool(cluster: &mut Node) {
     }
     for cloud in ["aws_attributes", "azure_attributes", "gcp_attributes"] {
         if let Some(attributes) = cluster.get_mut(cloud).and_then(Node::as_map_mut) {
-            attributes.retain(|it| matches!(it.key.as_str(), "instance_profile_arn" | "google_service_account"));
+            attributes.retain(|it| {
+                matches!(it.key.as_str(), "instance_profile_arn" | "google_service_account")
+            });
         }
     }
 }

@@ -52,7 +52,12 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(files: &'a dyn Files, options: &'a Options, root: &'a Path, sources: &'a Sources) -> Context<'a> {
+    pub fn new(
+        files: &'a dyn Files,
+        options: &'a Options,
+        root: &'a Path,
+        sources: &'a Sources,
+    ) -> Context<'a> {
         let history = History::new(options.watch.clone());
         Context {
             files,
@@ -90,7 +95,10 @@ impl<'a> Context<'a> {
     /// The names in the folder that holds this path. It is listed once.
     pub fn siblings(&self, path: &Path) -> Arc<BTreeSet<String>> {
         let (mut listed, folder) = (crate::lock(&self.listed), path.parent().unwrap_or(path));
-        listed.entry(folder.into()).or_insert_with(|| Arc::new(self.files.list(folder).into_iter().collect())).clone()
+        listed
+            .entry(folder.into())
+            .or_insert_with(|| Arc::new(self.files.list(folder).into_iter().collect()))
+            .clone()
     }
 
     /// The folder that a relative path in this value is relative to.
@@ -149,10 +157,15 @@ impl<'a> Scope<'a> {
         let (target, sync_root) = (self.target.into(), self.sync_root().into());
         let mut local_paths: HashMap<_, Vec<_>> = HashMap::default();
         for local in self.local_paths {
-            local_paths.entry(local.node.as_text().cloned().unwrap_or_default()).or_default().push(local);
+            local_paths
+                .entry(local.node.as_text().cloned().unwrap_or_default())
+                .or_default()
+                .push(local);
         }
-        let has_own_root_path =
-            self.loaded.target(self.target).is_some_and(|it| it.at("workspace.root_path").is_some());
+        let has_own_root_path = self
+            .loaded
+            .target(self.target)
+            .is_some_and(|it| it.at("workspace.root_path").is_some());
         Resolved {
             target,
             tree,
@@ -176,9 +189,13 @@ impl<'a> Deref for Scope<'a> {
 
 /// Visits each resource with the name of its type, on all cores when there are many.
 pub(super) fn each_resource(tree: &mut Node, visit: impl Fn(&str, &mut Node) + Sync) {
-    for Entry { key: kind, value: resources, .. } in tree.get_mut("resources").map_or(&mut [][..], Node::entries_mut) {
+    for Entry { key: kind, value: resources, .. } in
+        tree.get_mut("resources").map_or(&mut [][..], Node::entries_mut)
+    {
         match resources.entries_mut() {
-            many if many.len() >= PARALLEL_FROM => many.par_iter_mut().for_each(|it| visit(kind, &mut it.value)),
+            many if many.len() >= PARALLEL_FROM => {
+                many.par_iter_mut().for_each(|it| visit(kind, &mut it.value))
+            }
             few => few.iter_mut().for_each(|it| visit(kind, &mut it.value)),
         }
     }

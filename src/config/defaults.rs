@@ -14,14 +14,18 @@ rule! {
 }
 
 pub(super) fn apply(scope: &Scope, tree: &mut Node) {
-    let metadata = format!("{}/metadata.json", tree.str_at("workspace.state_path").unwrap_or_default());
-    let deployment = Node::map_of([("kind", "BUNDLE".into()), ("metadata_file_path", metadata.into())]);
+    let metadata =
+        format!("{}/metadata.json", tree.str_at("workspace.state_path").unwrap_or_default());
+    let deployment =
+        Node::map_of([("kind", "BUNDLE".into()), ("metadata_file_path", metadata.into())]);
     let resource_path = tree.at("workspace.resource_path").cloned().unwrap_or_default();
     each_resource(tree, |kind, resource| {
         for field in ["deployment.deployment_id", "deployment.version_id", "etag", "volume_path"] {
             if let Some(node) = resource.at(field) {
                 scope.add(
-                    COMPUTED_FIELD.at(node, format!("`{field}` is computed, and cannot be set")).help("remove it"),
+                    COMPUTED_FIELD
+                        .at(node, format!("`{field}` is computed, and cannot be set"))
+                        .help("remove it"),
                 );
             }
         }
@@ -42,7 +46,9 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
             }
             "volumes" => set(&[("volume_type", "MANAGED".into())]),
             "apps" => set(&[("description", "".into())]),
-            "dashboards" => set(&[("parent_path", resource_path.clone()), ("embed_credentials", false.into())]),
+            "dashboards" => {
+                set(&[("parent_path", resource_path.clone()), ("embed_credentials", false.into())])
+            }
             "alerts" | "genie_spaces" => set(&[("parent_path", resource_path.clone())]),
             "sql_warehouses" => set(&[
                 ("auto_stop_mins", 120.into()),
@@ -129,7 +135,9 @@ fn drop_empty_text(scope: &Scope, node: &mut Node, ty: Type) {
 
 /// `volume_path` is the one field of another resource that is known before a deploy.
 fn volume_paths(tree: &mut Node) {
-    let Some(resources) = tree.get("resources").filter(|it| it.has("volumes")).cloned() else { return };
+    let Some(resources) = tree.get("resources").filter(|it| it.has("volumes")).cloned() else {
+        return;
+    };
     let name = |text: &str| {
         let named = crate::language::substitution::whole(text)
             .and_then(|path| resources.str_at(path.strip_prefix("resources.")?));
@@ -137,16 +145,22 @@ fn volume_paths(tree: &mut Node) {
     };
     let mut paths = Vec::new();
     for volume in tree.at_mut("resources.volumes").map_or(&mut [][..], Node::entries_mut) {
-        let parts: Option<Vec<String>> =
-            ["catalog_name", "schema_name", "name"].iter().map(|it| volume.value.str_at(it).map(name)).collect();
-        let Some(path) = parts.map(|parts| format!("/Volumes/{}", parts.join("/"))) else { continue };
+        let parts: Option<Vec<String>> = ["catalog_name", "schema_name", "name"]
+            .iter()
+            .map(|it| volume.value.str_at(it).map(name))
+            .collect();
+        let Some(path) = parts.map(|parts| format!("/Volumes/{}", parts.join("/"))) else {
+            continue;
+        };
         volume.value.set("volume_path", path.as_str());
         paths.push((format!("${{resources.volumes.{}.volume_path}}", volume.key), path));
     }
     tree.each_mut("resources.**", &mut |node| {
         if let Some(text) = node.as_str().filter(|text| text.contains(".volume_path}")) {
-            node.value =
-                paths.iter().fold(text.to_string(), |text, (reference, path)| text.replace(reference, path)).into();
+            node.value = paths
+                .iter()
+                .fold(text.to_string(), |text, (reference, path)| text.replace(reference, path))
+                .into();
         }
     });
 }

@@ -63,7 +63,11 @@ impl Files for Disk {
 
 /// `path` as seen from `base`, with forward slashes; `.` if they are the same.
 pub fn relative(path: &Path, base: &Path) -> String {
-    let relative = path.strip_prefix(base).map(Path::to_path_buf).ok().or_else(|| pathdiff::diff_paths(path, base));
+    let relative = path
+        .strip_prefix(base)
+        .map(Path::to_path_buf)
+        .ok()
+        .or_else(|| pathdiff::diff_paths(path, base));
     let text = relative.as_deref().unwrap_or(path).to_string_lossy().into_owned();
     if text.is_empty() { ".".into() } else { text }
 }

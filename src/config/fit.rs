@@ -40,7 +40,10 @@ pub(super) fn fit(context: &Context, node: &mut Node, ty: Type, name: &str) {
 
 fn fit_within(context: &Context, node: &mut Node, ty: Type, name: &str, outer: Option<&Trail>) {
     match (ty, &node.value) {
-        (Type::Any, _) | (_, Value::Invalid) | (Type::String, Value::String(_)) | (Type::Bool, Value::Bool(_)) => {}
+        (Type::Any, _)
+        | (_, Value::Invalid)
+        | (Type::String, Value::String(_))
+        | (Type::Bool, Value::Bool(_)) => {}
         (Type::Struct(id), Value::Map(_)) => {
             let trail = Trail { id, key: name, outer };
             let mut has_unknown = false;
@@ -73,14 +76,20 @@ fn fit_within(context: &Context, node: &mut Node, ty: Type, name: &str, outer: O
         }
         (Type::List(_) | Type::Map(_) | Type::Struct(_), Value::Null) => {}
         (_, Value::Null) => {
-            let problem = WRONG_TYPE.at(&*node, format!("`{name}` has no value, so it is left out"));
+            let problem =
+                WRONG_TYPE.at(&*node, format!("`{name}` has no value, so it is left out"));
             context.add(
-                problem.error_if(false).maybe_help((ty == Type::String).then(|| "write `\"\"` for empty text".into())),
+                problem
+                    .error_if(false)
+                    .maybe_help((ty == Type::String).then(|| "write `\"\"` for empty text".into())),
             );
         }
         // A reference may stand for any type. It is fitted again once it has a value.
         (_, Value::String(text))
-            if text.starts_with("${") && text.ends_with('}') && is_unknown(text) && !is_id_for_a_group(text, ty) => {}
+            if text.starts_with("${")
+                && text.ends_with('}')
+                && is_unknown(text)
+                && !is_id_for_a_group(text, ty) => {}
         _ => {
             node.value = convert(context, node, ty).unwrap_or_else(|| {
                 report_misfit(context, node, ty, name, outer);
@@ -115,7 +124,8 @@ fn convert(context: &Context, node: &Node, ty: Type) -> Option<Value> {
             _ => None,
         },
         (Type::Integer, Value::Number(number)) => {
-            let whole = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 2f64.powi(63));
+            let whole =
+                number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 2f64.powi(63));
             number.as_i64().map(|_| node.value.clone()).or(whole.map(|float| (float as i64).into()))
         }
         (Type::Integer, Value::String(text)) => text.parse::<i64>().ok().map(Value::from),
@@ -134,9 +144,12 @@ pub(super) fn warn_if_respelled(context: &Context, node: &Node) {
     let Value::Number(number) = &node.value else { return };
     let (typed, changed) = (number.spelling(), number.canonical());
     if typed.as_str() != changed {
-        let problem = NUMBER_AS_TEXT
-            .at(node, format!("the official CLI reads `{typed}` as a number and deploys `{changed:.40}`"));
-        let fix = Edit::quote(context.sources, node.span).filter(|_| context.sources.has_one_use(node));
+        let problem = NUMBER_AS_TEXT.at(
+            node,
+            format!("the official CLI reads `{typed}` as a number and deploys `{changed:.40}`"),
+        );
+        let fix =
+            Edit::quote(context.sources, node.span).filter(|_| context.sources.has_one_use(node));
         context.add(problem.help(format!("put it in quotes: \"{typed}\"")).fix(fix));
     }
 }
@@ -145,17 +158,28 @@ fn report_misfit(context: &Context, node: &Node, ty: Type, name: &str, outer: Op
     let found = node.scalar_text().map_or(node.kind_name().into(), |text| format!("`{text:.60}`"));
     let help = match (ty, &node.value) {
         (Type::List(_), _) => Some("start each item with `- `"),
-        (Type::String, Value::List(_)) if !node.used_at.is_none() => {
-            Some("a variable that holds a list stands for the whole list, with no `[]` or `- ` around it")
+        (Type::String, Value::List(_)) if !node.used_at.is_none() => Some(
+            "a variable that holds a list stands for the whole list, with no `[]` or `- ` around it",
+        ),
+        (Type::String, Value::List(_) | Value::Map(_)) => {
+            Some("to pass JSON, write it as text in single quotes")
         }
-        (Type::String, Value::List(_) | Value::Map(_)) => Some("to pass JSON, write it as text in single quotes"),
-        (Type::Struct(id), _) if id.name() == "bundle.Variable" => Some("write the value under `default:`"),
-        (Type::Struct(id), Value::String(_)) if id.name() == "jobs.TaskDependency" => Some("write `- task_key: NAME`"),
+        (Type::Struct(id), _) if id.name() == "bundle.Variable" => {
+            Some("write the value under `default:`")
+        }
+        (Type::Struct(id), Value::String(_)) if id.name() == "jobs.TaskDependency" => {
+            Some("write `- task_key: NAME`")
+        }
         _ => None,
     };
-    let is_item = outer.and_then(|it| it.id.field(name)).is_some_and(|field| field.ty.item() == Some(ty));
-    let subject =
-        if name.contains(' ') { name.into() } else { format!("{}`{name}`", if is_item { "an item of " } else { "" }) };
-    let problem = WRONG_TYPE.at(node, format!("{subject} must be {}, not {found}", ty.description()));
+    let is_item =
+        outer.and_then(|it| it.id.field(name)).is_some_and(|field| field.ty.item() == Some(ty));
+    let subject = if name.contains(' ') {
+        name.into()
+    } else {
+        format!("{}`{name}`", if is_item { "an item of " } else { "" })
+    };
+    let problem =
+        WRONG_TYPE.at(node, format!("{subject} must be {}, not {found}", ty.description()));
     context.add(problem.maybe_help(help.map(String::from)));
 }

@@ -40,8 +40,13 @@ pub(super) fn report_repeats(context: &Context, file: &Node) {
                 let Some(name) = key.as_str() else { continue };
                 let first: &Node = seen.entry(name).or_insert(key);
                 if !std::ptr::eq(first, key) {
-                    let problem = DUPLICATE_ITEM
-                        .at(key, format!("`{}` has `{name}` twice, so the two are merged into one", list.field));
+                    let problem = DUPLICATE_ITEM.at(
+                        key,
+                        format!(
+                            "`{}` has `{name}` twice, so the two are merged into one",
+                            list.field
+                        ),
+                    );
                     context.add(
                         problem
                             .related(first.span, "first used here")
@@ -77,7 +82,10 @@ fn fold(items: &mut Vec<Node>, list: &KeyedList, report: &Report) {
         }
         // Items with no key stay apart, so that each gets its own error.
         let key = item.get(list.key).and_then(Node::as_text).cloned();
-        match key.map(|key| *places.entry(key).or_insert(items.len())).and_then(|at| items.get_mut(at)) {
+        match key
+            .map(|key| *places.entry(key).or_insert(items.len()))
+            .and_then(|at| items.get_mut(at))
+        {
             None => items.push(item),
             Some(earlier) if list.kind == "apps" => *earlier = item,
             Some(earlier) => {

@@ -20,7 +20,8 @@ impl Repository {
         let root = start.ancestors().find(|folder| files.kind(&folder.join(".git")).is_some())?;
         let line = |path: PathBuf| files.text(&path).map(|text| text.trim().to_string());
         // In a worktree or a submodule, `.git` is a file that names the real folder.
-        let named = line(root.join(".git")).and_then(|text| Some(root.join(text.strip_prefix("gitdir: ")?)));
+        let named = line(root.join(".git"))
+            .and_then(|text| Some(root.join(text.strip_prefix("gitdir: ")?)));
         let own = named.unwrap_or(root.join(".git"));
         let common = line(own.join("commondir")).map_or(own.clone(), |path| own.join(path));
         let head = line(own.join("HEAD"))?;
@@ -30,9 +31,10 @@ impl Repository {
                 .find_map(|it| Some(it.strip_suffix(name)?.strip_suffix(' ')?.into()))
         };
         let (branch, commit) = match head.strip_prefix("ref: ") {
-            Some(name) => {
-                (name.strip_prefix("refs/heads/").map(String::from), line(common.join(name)).or_else(|| packed(name)))
-            }
+            Some(name) => (
+                name.strip_prefix("refs/heads/").map(String::from),
+                line(common.join(name)).or_else(|| packed(name)),
+            ),
             None => (None, Some(head)),
         };
         Some(Repository {
@@ -52,7 +54,10 @@ fn remotes(config: &str) -> Vec<(String, String)> {
     let mut section = None;
     let remote = |line: &str| {
         if line.starts_with('[') {
-            section = line.strip_prefix("[remote \"").and_then(|rest| rest.strip_suffix("\"]")).map(String::from);
+            section = line
+                .strip_prefix("[remote \"")
+                .and_then(|rest| rest.strip_suffix("\"]"))
+                .map(String::from);
         }
         let (_, url) = line.split_once('=').filter(|(key, _)| key.trim() == "url")?;
         Some((section.clone()?, without_credentials(url.trim())))
@@ -62,7 +67,9 @@ fn remotes(config: &str) -> Vec<(String, String)> {
 
 /// CI systems put a token in the remote's URL, which must not reach the output.
 fn without_credentials(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http")) else {
+    let Some((scheme, rest)) =
+        url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http"))
+    else {
         return url.into();
     };
     let host_end = rest.find('/').unwrap_or(rest.len());
@@ -78,11 +85,16 @@ fn identity(url: &str) -> String {
 
 pub(super) fn apply(scope: &Scope, tree: &mut Node) {
     let repository = scope.repository();
-    tree.set_at("bundle.git.bundle_root_path", relative(scope.root, repository.map_or(scope.root, |it| &it.root)));
+    tree.set_at(
+        "bundle.git.bundle_root_path",
+        relative(scope.root, repository.map_or(scope.root, |it| &it.root)),
+    );
     let Some(repository) = repository else { return };
     let origin = repository.remotes.iter().find(|(name, _)| name == "origin").map(|(_, url)| url);
     let (branch, commit) = (repository.branch.as_ref(), repository.commit.as_ref());
-    for (key, value) in [("actual_branch", branch), ("branch", branch), ("commit", commit), ("origin_url", origin)] {
+    for (key, value) in
+        [("actual_branch", branch), ("branch", branch), ("commit", commit), ("origin_url", origin)]
+    {
         if let Some(value) = value {
             tree.set_default(&format!("bundle.git.{key}"), value.as_str());
         }

@@ -41,8 +41,9 @@ pub fn expand(files: &dyn Files, base: &Path, pattern: &str) -> Option<Vec<PathB
     }
     // A dangling link counts, so that reading it reports why it is no good.
     let exists = |path: &Path| {
-        let is_named =
-            |(folder, name): (&Path, &std::ffi::OsStr)| files.list(folder).iter().any(|it| name == it.as_str());
+        let is_named = |(folder, name): (&Path, &std::ffi::OsStr)| {
+            files.list(folder).iter().any(|it| name == it.as_str())
+        };
         files.kind(path).is_some()
             || (!has_wildcard(pattern) && path.parent().zip(path.file_name()).is_some_and(is_named))
     };
@@ -54,10 +55,17 @@ pub fn expand(files: &dyn Files, base: &Path, pattern: &str) -> Option<Vec<PathB
 /// What a pattern with `**` would also match if `**` spanned any number of folders.
 pub fn missed_by_double_star(files: &dyn Files, base: &Path, pattern: &str) -> Vec<PathBuf> {
     let Some((before, after)) = pattern.split_once("**/") else { return Vec::new() };
-    let at_depth = |depth: usize, last: &str| expand(files, base, &format!("{before}{}{last}", "*/".repeat(depth)));
-    let depths =
-        (0..DEEPEST).take_while(|&depth| at_depth(depth, "*").is_some_and(|it| (1..100_000).contains(&it.len())));
-    depths.filter(|&depth| depth != 1).filter_map(|depth| at_depth(depth, after)).flatten().collect()
+    let at_depth = |depth: usize, last: &str| {
+        expand(files, base, &format!("{before}{}{last}", "*/".repeat(depth)))
+    };
+    let depths = (0..DEEPEST).take_while(|&depth| {
+        at_depth(depth, "*").is_some_and(|it| (1..100_000).contains(&it.len()))
+    });
+    depths
+        .filter(|&depth| depth != 1)
+        .filter_map(|depth| at_depth(depth, after))
+        .flatten()
+        .collect()
 }
 
 /// Patterns in git's own dialect, which `sync` uses too.
@@ -72,13 +80,22 @@ pub fn gitignore<'a>(folder: &Path, lines: impl IntoIterator<Item = &'a str>) ->
 
 /// Of several wheels of one package, the one with the highest version among those that `is_fresh` accepts, or else among
 /// all. Other files all stay.
-pub fn newest_of_each_package(files: Vec<PathBuf>, is_fresh: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+pub fn newest_of_each_package(
+    files: Vec<PathBuf>,
+    is_fresh: impl Fn(&Path) -> bool,
+) -> Vec<PathBuf> {
     let ranked = files.into_iter().map(|file| {
         let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let mut fields = name.split('-').filter(|_| name.ends_with(".whl"));
         let package = fields.next().unwrap_or(&name).to_string();
-        (package, is_fresh(&file), fields.next().and_then(|it| it.parse::<pep440_rs::Version>().ok()), file)
+        (
+            package,
+            is_fresh(&file),
+            fields.next().and_then(|it| it.parse::<pep440_rs::Version>().ok()),
+            file,
+        )
     });
-    let in_order = ranked.collect::<BTreeSet<_>>().into_iter().map(|(package, .., file)| (package, file));
+    let in_order =
+        ranked.collect::<BTreeSet<_>>().into_iter().map(|(package, .., file)| (package, file));
     in_order.collect::<BTreeMap<_, _>>().into_values().collect()
 }

@@ -35,20 +35,33 @@ pub fn by_keys(node: &Node, path: &str) -> String {
 /// Each child that the path starts with, its name, and the rest of the path. A key may hold dots.
 fn children<'a, 'p>(node: &'a Node, path: &'p str) -> Vec<(String, &'a Node, &'p str)> {
     let after = |name: &str| {
-        let rest = path.strip_prefix(name).or_else(|| path.strip_prefix('[')?.strip_prefix(name)?.strip_prefix(']'))?;
+        let rest = path
+            .strip_prefix(name)
+            .or_else(|| path.strip_prefix('[')?.strip_prefix(name)?.strip_prefix(']'))?;
         rest.strip_prefix('.').or(Some(rest).filter(|it| it.is_empty() || it.starts_with('[')))
     };
     let entries = node.entries().iter().map(|it| (it.key.as_str(), &it.value));
-    let named = entries.chain(node.items().iter().filter_map(|item| Some((item_name(item)?, item))));
-    let named: Vec<_> = named.filter_map(|(name, child)| Some((name.to_string(), child, after(name)?))).collect();
-    let indexed = node.items().iter().enumerate().filter(|_| named.is_empty()).find_map(|(at, item)| {
-        Some((item_name(item).map_or(at.to_string(), String::from), item, after(&at.to_string())?))
-    });
+    let named =
+        entries.chain(node.items().iter().filter_map(|item| Some((item_name(item)?, item))));
+    let named: Vec<_> =
+        named.filter_map(|(name, child)| Some((name.to_string(), child, after(name)?))).collect();
+    let indexed =
+        node.items().iter().enumerate().filter(|_| named.is_empty()).find_map(|(at, item)| {
+            Some((
+                item_name(item).map_or(at.to_string(), String::from),
+                item,
+                after(&at.to_string())?,
+            ))
+        });
     named.into_iter().chain(indexed).collect()
 }
 
 pub fn item_name(item: &Node) -> Option<&str> {
-    KEYED_LISTS.iter().map(|list| list.key).chain(["environment_key"]).find_map(|key| item.str_at(key))
+    KEYED_LISTS
+        .iter()
+        .map(|list| list.key)
+        .chain(["environment_key"])
+        .find_map(|key| item.str_at(key))
 }
 
 impl History {
@@ -58,14 +71,18 @@ impl History {
 
     /// Records what one file or target says about the value.
     pub(super) fn note(&self, cause: &str, tree: Option<&Node>) {
-        for value in self.path.as_ref().zip(tree).map(|(path, tree)| find(tree, path)).unwrap_or_default() {
+        for value in
+            self.path.as_ref().zip(tree).map(|(path, tree)| find(tree, path)).unwrap_or_default()
+        {
             self.changes.push(Change { cause: cause.into(), value: value.clone() });
         }
     }
 
     /// Records the value if a pass has changed it.
     pub(super) fn note_change(&self, cause: &str, tree: &Node) {
-        let Some(value) = self.path.as_ref().and_then(|path| find(tree, path).pop()) else { return };
+        let Some(value) = self.path.as_ref().and_then(|path| find(tree, path).pop()) else {
+            return;
+        };
         if self.changes.iter().last().is_none_or(|(_, last)| !last.value.same_value(value)) {
             self.changes.push(Change { cause: cause.into(), value: value.clone() });
         }

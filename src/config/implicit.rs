@@ -17,7 +17,11 @@ const USERS: [(&str, &str, &[&str]); 7] = [
         "ai_gateway.inference_table_config.catalog_name",
         &["ai_gateway.inference_table_config.schema_name"],
     ),
-    ("model_serving_endpoints", "config.auto_capture_config.catalog_name", &["config.auto_capture_config.schema_name"]),
+    (
+        "model_serving_endpoints",
+        "config.auto_capture_config.catalog_name",
+        &["config.auto_capture_config.schema_name"],
+    ),
 ];
 
 pub(super) fn apply(_: &Scope, tree: &mut Node) {
@@ -31,8 +35,13 @@ pub(super) fn apply(_: &Scope, tree: &mut Node) {
         Some(format!("${{resources.catalogs.{}.name}}", catalog.key))
     };
     let schema_reference = |catalog: &str, name: &str| {
-        let matches = |it: &Node| it.str_at("catalog_name") == Some(catalog) && it.str_at("name") == Some(name);
-        Some(format!("${{resources.schemas.{}.name}}", schemas.entries().iter().find(|it| matches(&it.value))?.key))
+        let matches = |it: &Node| {
+            it.str_at("catalog_name") == Some(catalog) && it.str_at("name") == Some(name)
+        };
+        Some(format!(
+            "${{resources.schemas.{}.name}}",
+            schemas.entries().iter().find(|it| matches(&it.value))?.key
+        ))
     };
     let rewrite = |resource: &mut Node, field: &str, change: &dyn Fn(&str) -> Option<String>| {
         resource.each_mut(field, &mut |node| {
@@ -44,7 +53,9 @@ pub(super) fn apply(_: &Scope, tree: &mut Node) {
     each_resource(tree, |kind, resource| {
         for (_, catalog_field, schema_fields) in USERS.iter().filter(|(it, ..)| *it == kind) {
             let catalog = resource.str_at(catalog_field).unwrap_or_default().to_string();
-            schema_fields.iter().for_each(|field| rewrite(resource, field, &|name| schema_reference(&catalog, name)));
+            schema_fields.iter().for_each(|field| {
+                rewrite(resource, field, &|name| schema_reference(&catalog, name))
+            });
             rewrite(resource, catalog_field, &catalog_reference);
         }
         if kind == "quality_monitors" {

@@ -19,8 +19,13 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
     each_resource(tree, |kind, resource| {
         let Some(node) = resource.get("file_path").cloned() else { return };
         let Some(path) = node.known_str().map(|path| scope.locate(&node, path)) else { return };
-        let Some((_, file)) = scope.source(&path) else { return scope.add(missing(scope, &node, &path)) };
-        resource.set("file_path", Node { value: relative(&path, scope.sync_root()).into(), ..node.clone() });
+        let Some((_, file)) = scope.source(&path) else {
+            return scope.add(missing(scope, &node, &path));
+        };
+        resource.set(
+            "file_path",
+            Node { value: relative(&path, scope.sync_root()).into(), ..node.clone() },
+        );
         let content = Node::new(file.text.substr(..), node.span);
         match kind {
             "dashboards" => resource.set("serialized_dashboard", content),
@@ -31,8 +36,17 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
 }
 
 fn fill_alert(scope: &Scope, alert: &mut Node, path: &Node, text: &str) {
-    let allowed = ["file_path", "warehouse_id", "display_name", "permissions", "lifecycle", "parent_path", "run_as"];
-    if let Some(other) = alert.entries().iter().find(|entry| !allowed.contains(&entry.key.as_str())) {
+    let allowed = [
+        "file_path",
+        "warehouse_id",
+        "display_name",
+        "permissions",
+        "lifecycle",
+        "parent_path",
+        "run_as",
+    ];
+    if let Some(other) = alert.entries().iter().find(|entry| !allowed.contains(&entry.key.as_str()))
+    {
         scope.add(
             BAD_ALERT_FILE
                 .at(other, format!("`{}` cannot stand beside `file_path`", other.key))
@@ -41,10 +55,14 @@ fn fill_alert(scope: &Scope, alert: &mut Node, path: &Node, text: &str) {
     }
     let content = match serde_json::from_str(text) {
         Ok(content) => Node::from_json(&content, path.span),
-        Err(error) => return scope.add(BAD_ALERT_FILE.at(path, format!("this file is not valid JSON: {error}"))),
+        Err(error) => {
+            return scope
+                .add(BAD_ALERT_FILE.at(path, format!("this file is not valid JSON: {error}")));
+        }
     };
     for entry in content.entries() {
-        let joined = || entry.value.items().iter().filter_map(Node::as_str).collect::<Vec<_>>().join("\n");
+        let joined =
+            || entry.value.items().iter().filter_map(Node::as_str).collect::<Vec<_>>().join("\n");
         match entry.key.as_str() {
             "query_lines" => alert.set("query_text", joined()),
             "custom_description_lines" => alert.set("custom_description", joined()),

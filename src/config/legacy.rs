@@ -25,8 +25,10 @@ rule! {
 pub(super) fn apply(context: &Context, tree: &mut Node) -> bool {
     match (tree.entry("environments"), tree.entry("targets")) {
         (Some(old), Some(new)) => {
-            let problem = DEPRECATED_SETTING
-                .at(old, "`environments` is the old name of `targets`, and a bundle cannot have both");
+            let problem = DEPRECATED_SETTING.at(
+                old,
+                "`environments` is the old name of `targets`, and a bundle cannot have both",
+            );
             context.add(problem.related(new.key_span, "the new name").error_if(true));
             tree.remove("environments");
         }
@@ -48,14 +50,21 @@ pub(super) fn apply(context: &Context, tree: &mut Node) -> bool {
     mirror_python(context, tree);
 
     let present = |parent: &str, key: &str| {
-        tree.at(parent)?.entry(key).filter(|it| it.value.is_container() || it.value.as_str().is_some())
+        tree.at(parent)?
+            .entry(key)
+            .filter(|it| it.value.is_container() || it.value.as_str().is_some())
     };
-    let generators =
-        [present("python", "resources"), present("python", "mutators"), present("experimental.scripts", "preinit")];
+    let generators = [
+        present("python", "resources"),
+        present("python", "mutators"),
+        present("experimental.scripts", "preinit"),
+    ];
     let mut code = generators.iter().flatten().copied().chain(present("experimental", "scripts"));
     if let Some(first) = code.next() {
-        let problem =
-            CODE_NOT_RUN.at(first, "hooks and `python:` are not run, so what they add or change is not checked");
+        let problem = CODE_NOT_RUN.at(
+            first,
+            "hooks and `python:` are not run, so what they add or change is not checked",
+        );
         context.add(problem);
     }
     generators.iter().any(Option::is_some)
@@ -66,7 +75,9 @@ fn rename(context: &Context, block: &mut Node, old: &str, new: &str) {
     let fix = (!block.has(new)).then(|| Edit { span: entry.key_span, text: new.into() });
     // Variable shorthand means something only under the new name, so renaming that block is not safe.
     context.add(
-        DEPRECATED_SETTING.at(&entry, format!("`{old}` is now called `{new}`")).fix(fix.filter(|_| new != "targets")),
+        DEPRECATED_SETTING
+            .at(&entry, format!("`{old}` is now called `{new}`"))
+            .fix(fix.filter(|_| new != "targets")),
     );
     block.remove(old);
     block.set_default(new, entry.value);
@@ -75,8 +86,8 @@ fn rename(context: &Context, block: &mut Node, old: &str, new: &str) {
 fn mirror_python(context: &Context, tree: &mut Node) {
     let python = match (tree.get("python"), tree.at("experimental.python")) {
         (Some(new), Some(old)) if !new.same_value(old) => {
-            let problem =
-                DEPRECATED_SETTING.at(old, "`experimental.python` is the old name of `python`, and the two differ");
+            let problem = DEPRECATED_SETTING
+                .at(old, "`experimental.python` is the old name of `python`, and the two differ");
             return context.add(problem.related(new.span, "the new name").error_if(true));
         }
         (Some(python), _) | (_, Some(python)) => python.clone(),

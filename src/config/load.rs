@@ -96,26 +96,36 @@ pub fn load(context: &Context, root_file: &Path) -> Option<Loaded> {
     if !includes.is_empty() {
         tree.set(
             "include",
-            includes.iter().map(|(path, place)| Node::new(relative(path, context.root), *place)).collect::<Vec<_>>(),
+            includes
+                .iter()
+                .map(|(path, place)| Node::new(relative(path, context.root), *place))
+                .collect::<Vec<_>>(),
         );
     }
     is_incomplete |= legacy::apply(context, &mut tree);
     is_incomplete |= tree.children().any(Node::is_invalid);
-    let may_have_redundant_prefix = context.sources.iter().any(|file| workspace::may_have_redundant_prefix(&file.text));
+    let may_have_redundant_prefix =
+        context.sources.iter().any(|file| workspace::may_have_redundant_prefix(&file.text));
     Some(Loaded { tree, root_file: top, is_incomplete, may_have_redundant_prefix })
 }
 
 fn check_root(context: &Context, root_file: &Path, top: Span) {
-    let present: Vec<&str> =
-        ROOT_FILES.into_iter().filter(|name| context.files.is_file(&root_file.with_file_name(name))).collect();
+    let present: Vec<&str> = ROOT_FILES
+        .into_iter()
+        .filter(|name| context.files.is_file(&root_file.with_file_name(name)))
+        .collect();
     if present.len() > 1 {
         context.add(
-            BAD_ROOT.at(top, format!("this folder has several root files: {}", quoted_list(present))).help("keep one"),
+            BAD_ROOT
+                .at(top, format!("this folder has several root files: {}", quoted_list(present)))
+                .help("keep one"),
         );
     }
     if context.root.to_string_lossy().contains(['*', '?', '[', ']', '^']) {
         context.add(
-            BAD_ROOT.at(top, "the official CLI refuses a bundle whose path holds any of `* ? [ ] ^`").error_if(false),
+            BAD_ROOT
+                .at(top, "the official CLI refuses a bundle whose path holds any of `* ? [ ] ^`")
+                .error_if(false),
         );
     }
 }
@@ -124,7 +134,9 @@ fn load_file(context: &Context, path: &Path, named_at: Span) -> Option<Node> {
     let id = context.read(path).map_err(|error| {
         let name = relative(path, context.root);
         context.add(match error.kind() {
-            ErrorKind::FileTooLarge => LIMIT_EXCEEDED.at(named_at, format!("`{name}` is larger than 64 MiB")),
+            ErrorKind::FileTooLarge => {
+                LIMIT_EXCEEDED.at(named_at, format!("`{name}` is larger than 64 MiB"))
+            }
             _ => UNREADABLE_FILE.at(named_at, format!("`{name}` cannot be read: {error}")),
         });
     });
@@ -132,7 +144,9 @@ fn load_file(context: &Context, path: &Path, named_at: Span) -> Option<Node> {
     if tree.is_null() {
         tree.value = Value::from(Map::default());
     }
-    tree.each_mut("targets.*.variables.*", &mut |value| variables::expand_shorthand(context, value));
+    tree.each_mut("targets.*.variables.*", &mut |value| {
+        variables::expand_shorthand(context, value)
+    });
     for pattern in ["resources.*.*", "variables.*", "targets.*", "environments.*"] {
         tree.each_mut(pattern, &mut |body| {
             if body.is_null() {
@@ -143,7 +157,11 @@ fn load_file(context: &Context, path: &Path, named_at: Span) -> Option<Node> {
                             .help("indent its settings under it"),
                     );
                 }
-                body.value = if pattern.starts_with("resources") { Value::Invalid } else { Map::default().into() };
+                body.value = if pattern.starts_with("resources") {
+                    Value::Invalid
+                } else {
+                    Map::default().into()
+                };
             }
         });
     }
@@ -154,20 +172,28 @@ fn load_file(context: &Context, path: &Path, named_at: Span) -> Option<Node> {
 
 /// The files to load, each with the entry that names it, and whether any entry failed.
 fn expand_includes(context: &Context, tree: &Node) -> (Vec<(PathBuf, Span)>, bool) {
-    let mut seen: HashSet<PathBuf> = ROOT_FILES.iter().map(|name| context.root.join(name)).collect();
+    let mut seen: HashSet<PathBuf> =
+        ROOT_FILES.iter().map(|name| context.root.join(name)).collect();
     let (mut includes, mut has_failed) = (Vec::new(), false);
     for entry in tree.items_at("include") {
         match entry.as_str().map(|pattern| matches(context, entry, pattern)) {
-            Some(Some(paths)) => {
-                includes.extend(paths.into_iter().filter(|it| seen.insert(it.clone())).map(|it| (it, entry.span)))
-            }
+            Some(Some(paths)) => includes.extend(
+                paths.into_iter().filter(|it| seen.insert(it.clone())).map(|it| (it, entry.span)),
+            ),
             _ => has_failed = true,
         }
     }
     for entry in tree.items_at("include") {
-        let missed = glob::missed_by_double_star(context.files, context.root, entry.as_str().unwrap_or_default());
-        let missed: Vec<String> =
-            missed.iter().filter(|it| !seen.contains(*it)).map(|it| relative(it, context.root)).collect();
+        let missed = glob::missed_by_double_star(
+            context.files,
+            context.root,
+            entry.as_str().unwrap_or_default(),
+        );
+        let missed: Vec<String> = missed
+            .iter()
+            .filter(|it| !seen.contains(*it))
+            .map(|it| relative(it, context.root))
+            .collect();
         if !missed.is_empty() {
             let message = format!(
                 "`**` matches one folder level, so this misses {}",
@@ -178,24 +204,33 @@ fn expand_includes(context: &Context, tree: &Node) -> (Vec<(PathBuf, Span)>, boo
     }
     // `*.yml` does not match `.yaml`, and a bundle with no `include` reads nothing but its root file.
     let usual = Node::new("resources/*.yml", Span { start: 0, end: 0, ..tree.span });
-    for entry in tree
-        .items_at("include")
-        .iter()
-        .chain((!tree.has("include") && !tree.has("resources") && !tree.has("python")).then_some(&usual))
-    {
-        let Some((stem, _)) =
-            entry.as_str().and_then(|it| it.rsplit_once(".y")).filter(|(stem, _)| stem.ends_with("/*"))
+    for entry in tree.items_at("include").iter().chain(
+        (!tree.has("include") && !tree.has("resources") && !tree.has("python")).then_some(&usual),
+    ) {
+        let Some((stem, _)) = entry
+            .as_str()
+            .and_then(|it| it.rsplit_once(".y"))
+            .filter(|(stem, _)| stem.ends_with("/*"))
         else {
             continue;
         };
-        let found = glob::expand(context.files, context.root, &format!("{stem}.y*ml")).unwrap_or_default();
+        let found =
+            glob::expand(context.files, context.root, &format!("{stem}.y*ml")).unwrap_or_default();
         let is_resource = |path: &&PathBuf| {
-            context.files.text(path).is_some_and(|text| text.lines().any(|line| line.starts_with("resources:")))
+            context
+                .files
+                .text(path)
+                .is_some_and(|text| text.lines().any(|line| line.starts_with("resources:")))
         };
         if let Some(missed) = found.iter().filter(|it| !seen.contains(*it)).find(is_resource) {
-            let problem =
-                NOT_INCLUDED.at(entry, format!("no `include` entry matches `{}`", relative(missed, context.root)));
-            context.add(problem.help(format!("add `{stem}.{}`", missed.extension().unwrap_or_default().display())));
+            let problem = NOT_INCLUDED.at(
+                entry,
+                format!("no `include` entry matches `{}`", relative(missed, context.root)),
+            );
+            context.add(problem.help(format!(
+                "add `{stem}.{}`",
+                missed.extension().unwrap_or_default().display()
+            )));
         }
     }
     (includes, has_failed)
@@ -211,19 +246,23 @@ fn matches(context: &Context, entry: &Node, pattern: &str) -> Option<Vec<PathBuf
     context.add(match glob::expand(context.files, context.root, pattern) {
         _ if is_unknown(pattern) => problem("holds a reference, and includes are not substituted")
             .help("include every file, and put what differs under `targets`"),
-        _ if pattern.starts_with('/') => problem("is absolute").help("make it relative to the bundle root"),
+        _ if pattern.starts_with('/') => {
+            problem("is absolute").help("make it relative to the bundle root")
+        }
         None => problem("is not a valid glob"),
         Some(paths) if paths.is_empty() && !glob::has_wildcard(pattern) => {
             let (folder, name) = pattern.rsplit_once('/').unwrap_or(("", pattern));
             let names = context.files.list(&context.root.join(folder));
-            problem("matches no file").maybe_help(did_you_mean(name, names.iter().map(String::as_str)))
+            problem("matches no file")
+                .maybe_help(did_you_mean(name, names.iter().map(String::as_str)))
         }
         Some(paths) => match paths.iter().find(|path| !is_config(path)) {
             None => return Some(paths),
-            Some(other) => {
-                problem(&format!("matches `{}`, which is not a YAML or JSON file", relative(other, context.root)))
-                    .help("end the pattern with `*.yml`")
-            }
+            Some(other) => problem(&format!(
+                "matches `{}`, which is not a YAML or JSON file",
+                relative(other, context.root)
+            ))
+            .help("end the pattern with `*.yml`"),
         },
     });
     None
@@ -235,16 +274,23 @@ fn claim_keys(context: &Context, file: &mut Node, keys: &mut HashMap<Text, (Stri
         let Some(group) = group.as_map_mut() else { return };
         group.retain(|entry| {
             if is_unknown(&entry.key) {
-                let problem =
-                    BAD_RESOURCE_KEY.at(&*entry, "a resource key cannot hold a reference: keys are not substituted");
+                let problem = BAD_RESOURCE_KEY.at(
+                    &*entry,
+                    "a resource key cannot hold a reference: keys are not substituted",
+                );
                 context.add(problem.help("use a fixed key, and put the reference in `name`"));
             }
-            let (first_kind, first) = keys.entry(entry.key.clone()).or_insert_with(|| (kind.into(), entry.key_span));
+            let (first_kind, first) =
+                keys.entry(entry.key.clone()).or_insert_with(|| (kind.into(), entry.key_span));
             if *first != entry.key_span {
-                let problem =
-                    BAD_RESOURCE_KEY.at(&*entry, format!("the key `{}` is already used in `{first_kind}`", entry.key));
+                let problem = BAD_RESOURCE_KEY.at(
+                    &*entry,
+                    format!("the key `{}` is already used in `{first_kind}`", entry.key),
+                );
                 context.add(
-                    problem.related(*first, "first used here").help("rename one; to override a resource, use a target"),
+                    problem
+                        .related(*first, "first used here")
+                        .help("rename one; to override a resource, use a target"),
                 );
             }
             *first == entry.key_span || first_kind != kind

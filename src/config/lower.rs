@@ -23,24 +23,33 @@ rule! {
 }
 
 pub(super) fn apply(scope: &Scope, tree: &mut Node) {
-    let artifacts = Node::map_of([("artifacts", tree.get("artifacts").cloned().unwrap_or_default())]);
+    let artifacts =
+        Node::map_of([("artifacts", tree.get("artifacts").cloned().unwrap_or_default())]);
     let projects = LazyLock::new(|| project::all(scope.files, scope.root, &artifacts));
     each_resource(tree, |kind, job| {
         if kind != "jobs" {
             return;
         }
         job.each_mut("parameters.*.default", &mut |text| references(scope, text));
-        for schedule in ["schedule.quartz_cron_expression", "triggers.*.schedule.quartz_cron_expression"] {
+        for schedule in
+            ["schedule.quartz_cron_expression", "triggers.*.schedule.quartz_cron_expression"]
+        {
             job.each_mut(schedule, &mut |text| cron(scope, text));
         }
         bare_trigger(scope, job);
         each_task(job, |task| {
             for entry in task.entries_mut() {
-                let fields =
-                    templated_fields(&entry.key).iter().chain((entry.key == "pipeline_task").then_some(&"pipeline_id"));
-                fields.for_each(|field| entry.value.each_mut(field, &mut |text| references(scope, text)));
+                let fields = templated_fields(&entry.key)
+                    .iter()
+                    .chain((entry.key == "pipeline_task").then_some(&"pipeline_id"));
+                fields.for_each(|field| {
+                    entry.value.each_mut(field, &mut |text| references(scope, text))
+                });
             }
-            if task.has("python_wheel_task") && !task.has("libraries") && !task.has("environment_key") {
+            if task.has("python_wheel_task")
+                && !task.has("libraries")
+                && !task.has("environment_key")
+            {
                 wheel_library(scope, task, &projects);
             }
         });
@@ -56,8 +65,10 @@ fn references(scope: &Scope, node: &mut Node) {
             Meaning::Pipeline(key) => format!("${{resources.pipelines.{key}.id}}"),
             _ => continue,
         };
-        let problem = NOT_PORTABLE
-            .at(scope.sources.within(node, found.text), format!("Databricks would leave `{}` as text", found.text));
+        let problem = NOT_PORTABLE.at(
+            scope.sources.within(node, found.text),
+            format!("Databricks would leave `{}` as text", found.text),
+        );
         scope.add(problem.help(format!("write `{plain}`")).fix(Edit::in_scalar(
             scope.sources,
             node,
@@ -73,24 +84,32 @@ fn references(scope: &Scope, node: &mut Node) {
 }
 
 fn cron(scope: &Scope, node: &mut Node) {
-    let Some((typed, lowered)) = node.known_str().and_then(|text| Some((text, with_question_mark(text)?))) else {
+    let Some((typed, lowered)) =
+        node.known_str().and_then(|text| Some((text, with_question_mark(text)?)))
+    else {
         return;
     };
     // Any other fault is reported against the lowered form, and is enough by itself.
     if lowered.parse::<Cron>().is_ok() {
-        let problem = NOT_PORTABLE.at(&*node, "Databricks refuses a cron with no `?` in one of its two day fields");
+        let problem = NOT_PORTABLE
+            .at(&*node, "Databricks refuses a cron with no `?` in one of its two day fields");
         scope.add(
-            problem
-                .help(format!("write `{lowered}`"))
-                .fix(Edit::in_scalar(scope.sources, node, typed, &lowered).filter(|_| scope.sources.has_one_use(node))),
+            problem.help(format!("write `{lowered}`")).fix(
+                Edit::in_scalar(scope.sources, node, typed, &lowered)
+                    .filter(|_| scope.sources.has_one_use(node)),
+            ),
         );
     }
     node.value = lowered.into();
 }
 
 fn bare_trigger(scope: &Scope, job: &mut Node) {
-    let is_bare = |trigger: &Node| trigger.as_map().is_some() && trigger.keys().all(|key| key == "pause_status");
-    let Some(trigger) = job.entry("trigger").filter(|it| job.has("continuous") && is_bare(&it.value)).cloned() else {
+    let is_bare = |trigger: &Node| {
+        trigger.as_map().is_some() && trigger.keys().all(|key| key == "pause_status")
+    };
+    let Some(trigger) =
+        job.entry("trigger").filter(|it| job.has("continuous") && is_bare(&it.value)).cloned()
+    else {
         return;
     };
     let written = |block: &str| {
@@ -100,8 +119,11 @@ fn bare_trigger(scope: &Scope, job: &mut Node) {
             .cloned()
     };
     let moved = written("trigger").filter(|_| written("continuous").is_none());
-    let problem = NOT_PORTABLE.at(&trigger, "Databricks refuses a `trigger` with no kind beside `continuous`");
-    let differs = || scope.any_override("resources.jobs.*", |job| job.has("trigger") || job.has("continuous"));
+    let problem = NOT_PORTABLE
+        .at(&trigger, "Databricks refuses a `trigger` with no kind beside `continuous`");
+    let differs = || {
+        scope.any_override("resources.jobs.*", |job| job.has("trigger") || job.has("continuous"))
+    };
     let fix = Edit::remove(scope.sources, &trigger).filter(|_| moved.is_none() && !differs());
     scope.add(problem.help("remove it, and keep `pause_status` under `continuous`").fix(fix));
     moved.into_iter().for_each(|status| job.set_at("continuous.pause_status", status));
@@ -109,18 +131,22 @@ fn bare_trigger(scope: &Scope, job: &mut Node) {
 }
 
 fn wheel_library(scope: &Scope, task: &mut Node, projects: &[Project]) {
-    let Some((entry, package)) =
-        task.entry("python_wheel_task").and_then(|it| Some((it, it.value.known_at("package_name")?)))
+    let Some((entry, package)) = task
+        .entry("python_wheel_task")
+        .and_then(|it| Some((it, it.value.known_at("package_name")?)))
     else {
         return;
     };
-    let built =
-        projects.iter().filter(|project| project.name == project::normalise(package)).find_map(|it| it.wheel.as_ref());
+    let built = projects
+        .iter()
+        .filter(|project| project.name == project::normalise(package))
+        .find_map(|it| it.wheel.as_ref());
     let Some(wheel) = built else { return };
     let mut library = Node::new("", entry.key_span);
     let path = relative(wheel, scope.home(&library));
     let path = if path.starts_with('.') { path } else { format!("./{path}") };
-    let problem = NOT_PORTABLE.at(entry, format!("nothing would install `{package}` for this task on Databricks"));
+    let problem = NOT_PORTABLE
+        .at(entry, format!("nothing would install `{package}` for this task on Databricks"));
     let is_in_place = entry.value.used_at.is_none() && task.span.contains(entry.key_span);
     // The text is shared with targets that may install the wheel in another way.
     let differs = ["tasks.*", "tasks.*.for_each_task.task"].iter().any(|tasks| {
@@ -129,7 +155,8 @@ fn wheel_library(scope: &Scope, task: &mut Node, projects: &[Project]) {
                 && it.str_at("task_key").is_none_or(|key| Some(key) == task.str_at("task_key"))
         })
     });
-    let fix = Edit::insert_before(scope.sources, entry, &["libraries:", &format!("  - whl: {path}")]);
+    let fix =
+        Edit::insert_before(scope.sources, entry, &["libraries:", &format!("  - whl: {path}")]);
     let fix = fix.filter(|_| is_in_place && !differs);
     scope.add(problem.help(format!("add `libraries: [{{whl: {path}}}]`")).fix(fix));
     library.value = path.into();

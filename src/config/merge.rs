@@ -32,16 +32,21 @@ pub fn merge(base: &mut Node, over: Node, report: &Report) {
                 }
             }
         }
-        (Value::List(items), Value::List(later)) => Arc::make_mut(items).extend(Arc::unwrap_or_clone(later)),
+        (Value::List(items), Value::List(later)) => {
+            Arc::make_mut(items).extend(Arc::unwrap_or_clone(later))
+        }
         (_, value) => {
             let over = Node { value, ..over };
-            let conflicts = !base.is_null() && !over.is_invalid() && base.kind_name() != over.kind_name();
+            let conflicts =
+                !base.is_null() && !over.is_invalid() && base.kind_name() != over.kind_name();
             if conflicts {
                 let message = format!("{} cannot override {}", over.kind_name(), base.kind_name());
-                let has_reference = [&*base, &over].iter().any(|node| node.as_str().and_then(whole).is_some());
-                let help =
-                    "merging comes before substitution, so a reference counts as text; use a variable on both sides";
-                let problem = MERGE_CONFLICT.at(&over, message).related(base.span, "the value that it overrides");
+                let has_reference =
+                    [&*base, &over].iter().any(|node| node.as_str().and_then(whole).is_some());
+                let help = "merging comes before substitution, so a reference counts as text; use a variable on both sides";
+                let problem = MERGE_CONFLICT
+                    .at(&over, message)
+                    .related(base.span, "the value that it overrides");
                 report.add(problem.maybe_help(has_reference.then(|| help.into())));
             }
             *base = if conflicts { Node::new(Value::Invalid, over.span) } else { over };

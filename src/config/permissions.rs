@@ -35,7 +35,9 @@ fn level_for(kind: &str, level: &str) -> Option<&'static str> {
         "clusters" => ("CAN_ATTACH_TO", Some("CAN_RESTART")),
         "instance_pools" => ("CAN_ATTACH_TO", None),
         "experiments" | "models" | "dashboards" | "genie_spaces" => ("CAN_READ", None),
-        "apps" | "database_instances" | "postgres_projects" | "vector_search_endpoints" => ("CAN_USE", None),
+        "apps" | "database_instances" | "postgres_projects" | "vector_search_endpoints" => {
+            ("CAN_USE", None)
+        }
         "alerts" => ("CAN_READ", Some("CAN_RUN")),
         "sql_warehouses" => ("CAN_VIEW", Some("CAN_MONITOR")),
         "secret_scopes" => ("READ", None),
@@ -58,11 +60,16 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
     each_resource(tree, |kind, resource| {
         let own = resource.get("permissions").cloned().unwrap_or_default();
         for permission in shared.items().iter().filter(|it| principal(it).is_some()) {
-            let Some(level) = permission.str_at("level").and_then(|level| level_for(kind, level)) else { continue };
+            let Some(level) = permission.str_at("level").and_then(|level| level_for(kind, level))
+            else {
+                continue;
+            };
             match own.items().iter().find(|it| principal(it) == principal(permission)) {
                 Some(named) if rank(named.str_at("level")) < rank(Some(level)) => {
-                    let problem = SHADOWED_PERMISSION
-                        .at(named, format!("this entry keeps the top-level `{level}` from applying"));
+                    let problem = SHADOWED_PERMISSION.at(
+                        named,
+                        format!("this entry keeps the top-level `{level}` from applying"),
+                    );
                     scope.add(problem.related(permission.span, "skipped for this resource"));
                 }
                 Some(_) => {}
@@ -90,7 +97,8 @@ fn rank(level: Option<&str>) -> Option<usize> {
 
 /// Whoever deploys must still be able to manage what they deployed.
 fn add_caller(permissions: &mut Vec<Node>, can_be_owned: bool) {
-    let needs_owner = can_be_owned && permissions.iter().all(|it| it.str_at("level") != Some("IS_OWNER"));
+    let needs_owner =
+        can_be_owned && permissions.iter().all(|it| it.str_at("level") != Some("IS_OWNER"));
     let level = if needs_owner { "IS_OWNER" } else { "CAN_MANAGE" };
     permissions.push(Node::map_of([("level", level.into()), ("user_name", USER_NAME.into())]));
 }
@@ -99,11 +107,12 @@ fn add_caller(permissions: &mut Vec<Node>, can_be_owned: bool) {
 pub fn keep_highest(permissions: &mut Vec<Node>) {
     for permission in std::mem::take(permissions) {
         let is_whole = |it: &Node| principal(it).is_some() && rank(it.str_at("level")).is_some();
-        match permissions
-            .iter_mut()
-            .find(|it| is_whole(it) && is_whole(&permission) && principal(it) == principal(&permission))
-        {
-            Some(earlier) if rank(earlier.str_at("level")) < rank(permission.str_at("level")) => *earlier = permission,
+        match permissions.iter_mut().find(|it| {
+            is_whole(it) && is_whole(&permission) && principal(it) == principal(&permission)
+        }) {
+            Some(earlier) if rank(earlier.str_at("level")) < rank(permission.str_at("level")) => {
+                *earlier = permission
+            }
             Some(_) => {}
             None => permissions.push(permission),
         }

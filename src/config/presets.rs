@@ -11,7 +11,10 @@ pub(super) fn from_mode(_: &Scope, tree: &mut Node) {
         // It works only when the CLI itself runs inside a workspace.
         tree.each_mut("presets.source_linked_deployment", &mut |it| it.value = false.into());
     }
-    let Some(mode) = tree.at("bundle.mode").filter(|mode| mode.as_str() == Some("development")).map(|mode| mode.span)
+    let Some(mode) = tree
+        .at("bundle.mode")
+        .filter(|mode| mode.as_str() == Some("development"))
+        .map(|mode| mode.span)
     else {
         return;
     };
@@ -32,8 +35,9 @@ pub(super) fn apply(_: &Scope, tree: &mut Node) {
         tree.each_mut("artifacts.*", &mut |artifact| artifact.set("dynamic_version", true));
     }
     each_resource(tree, |kind, resource| {
-        if let Some(prefix) =
-            presets.str_at("name_prefix").filter(|it| !(it.is_empty() || spare_schemas && kind == "schemas"))
+        if let Some(prefix) = presets
+            .str_at("name_prefix")
+            .filter(|it| !(it.is_empty() || spare_schemas && kind == "schemas"))
         {
             prefix_name(kind, resource, prefix);
         }
@@ -42,13 +46,14 @@ pub(super) fn apply(_: &Scope, tree: &mut Node) {
             pause(kind, resource, status);
         }
         let limit = presets.get("jobs_max_concurrent_runs").filter(|_| kind == "jobs");
-        if let Some(limit) =
-            limit.filter(|_| resource.get("max_concurrent_runs").is_none_or(|it| it.as_i64() == Some(0)))
+        if let Some(limit) = limit
+            .filter(|_| resource.get("max_concurrent_runs").is_none_or(|it| it.as_i64() == Some(0)))
         {
             resource.set("max_concurrent_runs", limit.clone());
         }
-        if let Some(forced) =
-            presets.get("pipelines_development").filter(|it| kind == "pipelines" && it.as_bool() == Some(true))
+        if let Some(forced) = presets
+            .get("pipelines_development")
+            .filter(|it| kind == "pipelines" && it.as_bool() == Some(true))
         {
             resource.set("development", forced.clone());
         }
@@ -57,7 +62,9 @@ pub(super) fn apply(_: &Scope, tree: &mut Node) {
 
 fn prefix_name(kind: &str, resource: &mut Node, prefix: &str) {
     let (field, prefix) = match kind {
-        "jobs" | "pipelines" | "models" | "sql_warehouses" | "experiments" => ("name", prefix.into()),
+        "jobs" | "pipelines" | "models" | "sql_warehouses" | "experiments" => {
+            ("name", prefix.into())
+        }
         "clusters" => ("cluster_name", prefix.into()),
         "instance_pools" => ("instance_pool_name", prefix.into()),
         "dashboards" | "alerts" => ("display_name", prefix.into()),
@@ -70,7 +77,8 @@ fn prefix_name(kind: &str, resource: &mut Node, prefix: &str) {
     resource.set_default(field, "");
     resource.each_mut(field, &mut |name| {
         let Some(text) = name.as_str() else { return };
-        let (folder, last) = text.split_at(text.rfind('/').filter(|_| kind == "experiments").map_or(0, |at| at + 1));
+        let (folder, last) =
+            text.split_at(text.rfind('/').filter(|_| kind == "experiments").map_or(0, |at| at + 1));
         name.value = format!("{folder}{prefix}{last}").into();
     });
 }
@@ -98,15 +106,21 @@ fn add_tags(kind: &str, resource: &mut Node, presets: &Node) {
         let lacks = |list: &[Node]| list.iter().all(|it| it.str_at("key") != Some(&tag.key));
         match kind {
             "jobs" | "pipelines" | "clusters" | "instance_pools" => {
-                let field = if matches!(kind, "jobs" | "pipelines") { "tags" } else { "custom_tags" };
+                let field =
+                    if matches!(kind, "jobs" | "pipelines") { "tags" } else { "custom_tags" };
                 resource.set_default(field, Node::map_of([]));
                 resource.each_mut(field, &mut |tags| {
-                    if tags.get(&tag.key).is_none_or(|it| field == "tags" && it.as_str() == Some("")) {
+                    if tags
+                        .get(&tag.key)
+                        .is_none_or(|it| field == "tags" && it.as_str() == Some(""))
+                    {
                         tags.set(&tag.key, tag.value.clone());
                     }
                 });
             }
-            "models" | "experiments" if lacks(resource.items_at("tags")) => resource.push("tags", pair()),
+            "models" | "experiments" if lacks(resource.items_at("tags")) => {
+                resource.push("tags", pair())
+            }
             "sql_warehouses" if lacks(resource.items_at("tags.custom_tags")) => {
                 resource.set_default("tags", Node::map_of([]));
                 resource.each_mut("tags", &mut |tags| tags.push("custom_tags", pair()));
@@ -120,10 +134,16 @@ fn pause(kind: &str, resource: &mut Node, status: &Node) {
     let is_paused = status.as_str() == Some("PAUSED");
     let mut fill = |block: &mut Node| block.set_default("pause_status", status.clone());
     match kind {
-        "jobs" => ["schedule", "trigger", "continuous"].iter().for_each(|block| resource.each_mut(block, &mut fill)),
+        "jobs" => ["schedule", "trigger", "continuous"]
+            .iter()
+            .for_each(|block| resource.each_mut(block, &mut fill)),
         "alerts" => resource.each_mut("schedule", &mut fill),
-        "pipelines" if is_paused && resource.is_true_at("continuous") => drop(resource.remove("continuous")),
-        "quality_monitors" if is_paused && resource.str_at("schedule.pause_status") != Some("UNPAUSED") => {
+        "pipelines" if is_paused && resource.is_true_at("continuous") => {
+            drop(resource.remove("continuous"))
+        }
+        "quality_monitors"
+            if is_paused && resource.str_at("schedule.pause_status") != Some("UNPAUSED") =>
+        {
             drop(resource.remove("schedule"))
         }
         _ => {}

@@ -38,12 +38,14 @@ pub fn all(files: &dyn Files, root: &Path, tree: &Node) -> Vec<Project> {
 }
 
 fn read(files: &dyn Files, folder: &Path, wheel: Option<PathBuf>) -> Option<Project> {
-    let (name, entry_points) = from_pyproject(files, folder).or_else(|| Some((from_setup(files, folder)?, None)))?;
+    let (name, entry_points) =
+        from_pyproject(files, folder).or_else(|| Some((from_setup(files, folder)?, None)))?;
     Some(Project { folder: folder.into(), name: normalise(&name), entry_points, wheel })
 }
 
 fn from_pyproject(files: &dyn Files, folder: &Path) -> Option<(String, Option<EntryPoints>)> {
-    let file: serde_json::Value = toml::from_str(&files.text(&folder.join("pyproject.toml"))?).ok()?;
+    let file: serde_json::Value =
+        toml::from_str(&files.text(&folder.join("pyproject.toml"))?).ok()?;
     let (project, poetry) = (&file["project"], &file["tool"]["poetry"]);
     let name = project["name"].as_str().or(poetry["name"].as_str())?;
     let groups = [&project["entry-points"], &poetry["plugins"]]
@@ -52,10 +54,18 @@ fn from_pyproject(files: &dyn Files, folder: &Path) -> Option<(String, Option<En
         .flat_map(|it| it.values());
     let groups = groups.chain([&project["scripts"], &project["gui-scripts"], &poetry["scripts"]]);
     let entries = groups.filter_map(|group| group.as_object()).flatten();
-    let entries = entries.map(|(name, code)| (name.clone(), code.as_str().unwrap_or_default().into())).collect();
-    let is_dynamic =
-        project["dynamic"].as_array().into_iter().flatten().any(|it| it == "entry-points" || it == "scripts");
-    Some((name.into(), (!is_dynamic && !files.is_file(&folder.join("setup.py"))).then_some(entries)))
+    let entries = entries
+        .map(|(name, code)| (name.clone(), code.as_str().unwrap_or_default().into()))
+        .collect();
+    let is_dynamic = project["dynamic"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .any(|it| it == "entry-points" || it == "scripts");
+    Some((
+        name.into(),
+        (!is_dynamic && !files.is_file(&folder.join("setup.py"))).then_some(entries),
+    ))
 }
 
 fn from_setup(files: &dyn Files, folder: &Path) -> Option<String> {

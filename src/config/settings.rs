@@ -117,12 +117,15 @@ impl Settings {
     fn check_samples(&self, context: &Context, file: FileId, text: &str) {
         for (name, path) in &self.samples {
             let place = text.find(name.as_str()).map_or(0..0, |at| at..at + name.len());
-            let is_storage =
-                name.contains("://") || ["/Volumes/", "dbfs:/", "/dbfs/"].iter().any(|start| name.starts_with(start));
+            let is_storage = name.contains("://")
+                || ["/Volumes/", "dbfs:/", "/dbfs/"].iter().any(|start| name.starts_with(start));
             if !is_storage && name.split('.').count() != 3 {
                 let help = "name a table as `\"catalog.schema.table\"`, a path in `/Volumes` or `dbfs:`, or a URL";
-                context
-                    .add(BAD_SETTINGS.at(Span::new(file, place), format!("`{name}` cannot have a sample")).help(help));
+                context.add(
+                    BAD_SETTINGS
+                        .at(Span::new(file, place), format!("`{name}` cannot have a sample"))
+                        .help(help),
+                );
             } else if context.files.kind(&path_clean::clean(context.root.join(path))).is_none() {
                 context.add(
                     MISSING_FILE
@@ -148,7 +151,11 @@ pub fn load(context: &Context) -> Settings {
                 .message()
                 .starts_with("wanted string or table")
                 .then(|| "write one of the allowed words in quotes, such as `\"off\"`".into());
-            context.add(BAD_SETTINGS.at(Span::new(id, error.span().unwrap_or(0..0)), error.message()).maybe_help(help));
+            context.add(
+                BAD_SETTINGS
+                    .at(Span::new(id, error.span().unwrap_or(0..0)), error.message())
+                    .maybe_help(help),
+            );
             Settings::default()
         }
     }

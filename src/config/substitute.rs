@@ -29,8 +29,16 @@ rule! {
 pub(super) fn outside_resources(scope: &Scope, tree: &mut Node) {
     let (source, spent) = (tree.clone(), AtomicUsize::new(0));
     let mut resolver = Resolver::new(scope, &source, &spent);
-    for entry in tree.entries_mut().iter_mut().filter(|entry| !matches!(entry.key.as_str(), "resources" | "include")) {
-        resolver.walk(&mut entry.value, Type::ROOT.key(&entry.key).unwrap_or(Type::Any), &entry.key);
+    for entry in tree
+        .entries_mut()
+        .iter_mut()
+        .filter(|entry| !matches!(entry.key.as_str(), "resources" | "include"))
+    {
+        resolver.walk(
+            &mut entry.value,
+            Type::ROOT.key(&entry.key).unwrap_or(Type::Any),
+            &entry.key,
+        );
     }
 }
 
@@ -39,7 +47,9 @@ pub(super) fn inside_resources(scope: &Scope, tree: &mut Node) {
     source.remove("resources");
     let resources = Type::ROOT.key("resources").unwrap_or(Type::Any);
     // A whole group of resources may come from one variable.
-    tree.each_mut("resources", &mut |it| Resolver::new(scope, &source, &spent).replace(it, resources, "resources"));
+    tree.each_mut("resources", &mut |it| {
+        Resolver::new(scope, &source, &spent).replace(it, resources, "resources")
+    });
     for kind in tree.get_mut("resources").map_or(&mut [][..], Node::entries_mut) {
         Resolver::new(scope, &source, &spent).replace(
             &mut kind.value,
@@ -108,7 +118,9 @@ impl<'a> Resolver<'a> {
     fn replace(&mut self, node: &mut Node, ty: Type, name: &str) {
         let mut has_changed = false;
         for _ in 0..MOST_ROUNDS {
-            let Some(next) = node.as_str().and_then(|text| self.replace_once(node, text)) else { break };
+            let Some(next) = node.as_str().and_then(|text| self.replace_once(node, text)) else {
+                break;
+            };
             (*node, has_changed) = (next, true);
         }
         if has_changed {
@@ -132,16 +144,24 @@ impl<'a> Resolver<'a> {
         for found in find_all(text) {
             match self.resolve(found.path, node) {
                 Outcome::Found(value, _) if value.is_container() => {
-                    let message =
-                        format!("`{}` is {}, which cannot be part of longer text", found.path, value.kind_name());
+                    let message = format!(
+                        "`{}` is {}, which cannot be part of longer text",
+                        found.path,
+                        value.kind_name()
+                    );
                     has_failed = true;
                     self.fail(
-                        BAD_SUBSTITUTION.at(self.place(node, found.path), message).related(value.span, "its value"),
+                        BAD_SUBSTITUTION
+                            .at(self.place(node, found.path), message)
+                            .related(value.span, "its value"),
                     );
                 }
                 Outcome::Found(value, _) => {
                     fit::warn_if_respelled(self.scope, &value);
-                    result.extend([&text[done..found.range.start], value.scalar_text().unwrap_or_default()]);
+                    result.extend([
+                        &text[done..found.range.start],
+                        value.scalar_text().unwrap_or_default(),
+                    ]);
                     done = found.range.end;
                 }
                 Outcome::Unknown => {}
@@ -173,9 +193,10 @@ impl<'a> Resolver<'a> {
         }
         let outcome = match self.known.get(path) {
             Some(outcome) => outcome.clone(),
-            None if self.chain.len() >= LONGEST_CHAIN => self.fail(
-                LIMIT_EXCEEDED.at(self.place(user, path), format!("references chain more than {LONGEST_CHAIN} deep")),
-            ),
+            None if self.chain.len() >= LONGEST_CHAIN => self.fail(LIMIT_EXCEEDED.at(
+                self.place(user, path),
+                format!("references chain more than {LONGEST_CHAIN} deep"),
+            )),
             None if self.chain.iter().any(|link| link == path) => return self.cycle(path, user),
             None => {
                 self.chain.push(path.into());
@@ -188,19 +209,25 @@ impl<'a> Resolver<'a> {
         match self.spent.fetch_add(size, Ordering::Relaxed) {
             before if before + size <= MOST_BYTES_PER_TARGET => outcome,
             before if before > MOST_BYTES_PER_TARGET => Outcome::Failed,
-            _ => self.fail(
-                LIMIT_EXCEEDED.at(self.place(user, path), "the references of this target expand to more than 512 MiB"),
-            ),
+            _ => self.fail(LIMIT_EXCEEDED.at(
+                self.place(user, path),
+                "the references of this target expand to more than 512 MiB",
+            )),
         }
     }
 
     fn cycle(&mut self, path: &str, user: &Node) -> Outcome {
-        let links: Vec<&str> =
-            self.chain.iter().map(String::as_str).skip_while(|link| *link != path).chain([path]).collect();
-        self.fail(
-            BAD_SUBSTITUTION
-                .at(self.place(user, path), format!("these references form a cycle: {}", links.join(" → "))),
-        )
+        let links: Vec<&str> = self
+            .chain
+            .iter()
+            .map(String::as_str)
+            .skip_while(|link| *link != path)
+            .chain([path])
+            .collect();
+        self.fail(BAD_SUBSTITUTION.at(
+            self.place(user, path),
+            format!("these references form a cycle: {}", links.join(" → ")),
+        ))
     }
 
     /// A fault of the reference is reported at each use; one inside the value is reported once, and remembered.
@@ -222,48 +249,76 @@ impl<'a> Resolver<'a> {
             };
         }
         self.walk(&mut node, Type::Any, "");
-        let outcome = match measure(&node, 0, 0) {
-            _ if node.is_invalid() => Outcome::Failed,
-            Some(size) => Outcome::Found(node, size),
-            None => self
-                .fail(LIMIT_EXCEEDED.at(self.place(user, path), format!("`{path}` expands past 16 MiB or 100 levels"))),
-        };
+        let outcome =
+            match measure(&node, 0, 0) {
+                _ if node.is_invalid() => Outcome::Failed,
+                Some(size) => Outcome::Found(node, size),
+                None => self.fail(LIMIT_EXCEEDED.at(
+                    self.place(user, path),
+                    format!("`{path}` expands past 16 MiB or 100 levels"),
+                )),
+            };
         self.known.insert(path.into(), outcome.clone());
         outcome
     }
 
-    fn absent(&self, parent: &Node, route: &[Step], depth: usize, path: &str, user: &Node) -> Outcome {
+    fn absent(
+        &self,
+        parent: &Node,
+        route: &[Step],
+        depth: usize,
+        path: &str,
+        user: &Node,
+    ) -> Outcome {
         let type_of = |route: &[Step]| {
-            route
-                .iter()
-                .try_fold(Type::ROOT, |ty, step| if let Step::Key(key) = step { ty.key(key) } else { ty.item() })
+            route.iter().try_fold(Type::ROOT, |ty, step| {
+                if let Step::Key(key) = step { ty.key(key) } else { ty.item() }
+            })
         };
         let place = self.place(user, path);
         let zero = |value: Value| Outcome::Found(value.into(), 0);
         match (route, type_of(route)) {
-            ([Step::Key("variables"), Step::Key(_), ..], _) if depth <= 1 && self.scope.loaded.is_incomplete => {
+            ([Step::Key("variables"), Step::Key(_), ..], _)
+                if depth <= 1 && self.scope.loaded.is_incomplete =>
+            {
                 Outcome::Unknown
             }
             ([Step::Key("variables"), Step::Key(name), ..], _) if depth <= 1 => {
                 self.fail(variables::undefined(self.source, name, place))
             }
-            ([Step::Key("variables"), _, Step::Key("value"), ..], _) if depth == 2 => Outcome::Unknown,
-            ([Step::Key("workspace"), Step::Key("current_user" | "snapshot_path"), ..], Some(_)) => Outcome::Unknown,
+            ([Step::Key("variables"), _, Step::Key("value"), ..], _) if depth == 2 => {
+                Outcome::Unknown
+            }
+            (
+                [Step::Key("workspace"), Step::Key("current_user" | "snapshot_path"), ..],
+                Some(_),
+            ) => Outcome::Unknown,
             (_, Some(Type::String)) => zero("".into()),
             (_, Some(Type::Bool)) => zero(false.into()),
             (_, Some(Type::Struct(_) | Type::Map(_))) => zero(Map::default().into()),
             _ => {
-                let bad = (depth..route.len()).find(|&at| type_of(&route[..=at]).is_none()).unwrap_or(depth);
-                let (missing, help) = match (route[bad], type_of(&route[..bad]).and_then(Type::as_struct)) {
-                    (Step::Key(key), Some(id)) => (format!("no field `{key}`"), choices(key, id.field_names())),
-                    (Step::Key(key), None) => (format!("no key `{key}`"), choices(key, parent.keys())),
-                    (Step::Index(at), _) => (format!("no item {at}"), None),
-                };
+                let bad = (depth..route.len())
+                    .find(|&at| type_of(&route[..=at]).is_none())
+                    .unwrap_or(depth);
+                let (missing, help) =
+                    match (route[bad], type_of(&route[..bad]).and_then(Type::as_struct)) {
+                        (Step::Key(key), Some(id)) => {
+                            (format!("no field `{key}`"), choices(key, id.field_names()))
+                        }
+                        (Step::Key(key), None) => {
+                            (format!("no key `{key}`"), choices(key, parent.keys()))
+                        }
+                        (Step::Index(at), _) => (format!("no item {at}"), None),
+                    };
                 let problem = BAD_SUBSTITUTION
                     .at(place, format!("`${{{path}}}` does not exist: there is {missing}"))
                     .maybe_help(help);
                 let is_variable = route[0] == Step::Key("variables");
-                self.fail(if is_variable { problem.related(parent.span, "the value in this target") } else { problem })
+                self.fail(if is_variable {
+                    problem.related(parent.span, "the value in this target")
+                } else {
+                    problem
+                })
             }
         }
     }

@@ -19,14 +19,20 @@ pub fn select(context: &Context, loaded: &Loaded) -> Vec<String> {
     if names.is_empty() {
         names.push("default");
     }
-    let defaults: Vec<_> = targets.iter().filter(|target| target.value.is_true_at("default")).collect();
-    let from_environment =
-        ["DATABRICKS_BUNDLE_TARGET", "DATABRICKS_BUNDLE_ENV"].map(|name| context.options.environment.get(name));
-    let asked =
-        context.options.target.as_ref().or(from_environment.into_iter().flatten().find(|name| !name.is_empty()));
+    let defaults: Vec<_> =
+        targets.iter().filter(|target| target.value.is_true_at("default")).collect();
+    let from_environment = ["DATABRICKS_BUNDLE_TARGET", "DATABRICKS_BUNDLE_ENV"]
+        .map(|name| context.options.environment.get(name));
+    let asked = context
+        .options
+        .target
+        .as_ref()
+        .or(from_environment.into_iter().flatten().find(|name| !name.is_empty()));
     if let ([first, second, ..], None) = (&defaults[..], asked) {
-        let message =
-            format!("several targets are the default: {}", quoted_list(defaults.iter().map(|it| it.key.as_str())));
+        let message = format!(
+            "several targets are the default: {}",
+            quoted_list(defaults.iter().map(|it| it.key.as_str()))
+        );
         let place = second.value.get("default").unwrap_or(&second.value);
         context.add(
             BAD_TARGET
@@ -40,7 +46,8 @@ pub fn select(context: &Context, loaded: &Loaded) -> Vec<String> {
         _ if context.options.all_targets => {}
         (Some(name), _) if names.contains(&name.as_str()) => names = vec![name],
         (Some(name), _) => {
-            let place = loaded.tree.entry("targets").map_or(loaded.root_file, |entry| entry.key_span);
+            let place =
+                loaded.tree.entry("targets").map_or(loaded.root_file, |entry| entry.key_span);
             let problem = BAD_TARGET.at(place, format!("there is no target `{name}`"));
             context.add(problem.maybe_help(choices(name, names.iter().copied())));
             names.clear();
@@ -60,14 +67,21 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
             "variables" => variables::apply_overrides(scope, tree, &value),
             "run_as" => tree.set("run_as", value),
             "mode" | "cluster_id" => tree.set_at(&format!("bundle.{}", entry.key), value),
-            "git" => merge(tree, Node::map_of([("bundle", Node::map_of([("git", value)]))]), &scope.report),
+            "git" => merge(
+                tree,
+                Node::map_of([("bundle", Node::map_of([("git", value)]))]),
+                &scope.report,
+            ),
             // What it overrides may be in the file that could not be read, and half a resource is not worth checking.
             "resources" if scope.loaded.is_incomplete => {
                 let mut value = value;
                 for kind in value.entries_mut() {
                     let base = tree.get("resources").and_then(|it| it.get(&kind.key));
-                    let alone =
-                        kind.value.entries_mut().iter_mut().filter(|it| !base.is_some_and(|base| base.has(&it.key)));
+                    let alone = kind
+                        .value
+                        .entries_mut()
+                        .iter_mut()
+                        .filter(|it| !base.is_some_and(|base| base.has(&it.key)));
                     alone.for_each(|it| it.value.value = crate::syntax::Value::Invalid);
                 }
                 merge(tree, Node::map_of([("resources", value)]), &scope.report);

@@ -24,8 +24,12 @@ rule! {
 /// Removes the unknown keys of a struct. Where the intended key is clear, a tombstone takes its place, so that it is
 /// not also reported as missing.
 pub(super) fn remove_all(context: &Context, node: &mut Node, trail: &Trail) {
-    let unknown: Vec<Entry> =
-        node.entries().iter().filter(|entry| trail.id.field(&entry.key).is_none()).cloned().collect();
+    let unknown: Vec<Entry> = node
+        .entries()
+        .iter()
+        .filter(|entry| trail.id.field(&entry.key).is_none())
+        .cloned()
+        .collect();
     if let Some(map) = node.as_map_mut() {
         map.retain(|entry| trail.id.field(&entry.key).is_some());
     }
@@ -50,26 +54,44 @@ fn place(id: StructId, key: &str) -> String {
 fn diagnose(node: &Node, entry: &Entry, trail: &Trail) -> (Diagnostic, Option<String>) {
     let key = entry.key.as_str();
     let message = format!("`{key}` is not a key of {}", place(trail.id, trail.key));
-    let misplaced = |help: String| MISPLACED_KEY.at(entry, &message).label("this is dropped").help(help);
+    let misplaced =
+        |help: String| MISPLACED_KEY.at(entry, &message).label("this is dropped").help(help);
 
     if let Some(real) = near_miss(key, trail.id.field_names()) {
-        let problem = UNKNOWN_KEY.at(entry, &message).error_if(true).help(format!("did you mean `{real}`?"));
+        let problem =
+            UNKNOWN_KEY.at(entry, &message).error_if(true).help(format!("did you mean `{real}`?"));
         return (problem, Some(real.into()));
     }
-    let owns =
-        |name: &&str| trail.id.field(name).and_then(|it| it.ty.as_struct()).is_some_and(|it| it.field(key).is_some());
+    let owns = |name: &&str| {
+        trail
+            .id
+            .field(name)
+            .and_then(|it| it.ty.as_struct())
+            .is_some_and(|it| it.field(key).is_some())
+    };
     if let Some(child) = node.keys().find(owns) {
         return (misplaced(format!("indent it under `{child}`")), Some(format!("{child}.{key}")));
     }
     // Words this common are more likely a note than a misplaced setting.
-    let is_generic = matches!(key, "name" | "description" | "comment" | "tags" | "type" | "id" | "default");
-    let outers = std::iter::successors(trail.outer, |it| it.outer.filter(|next| next.id.name() != "bundle.Resources"));
-    if let Some(outer) = outers.filter(|_| !is_generic).find(|outer| outer.id.field(key).is_some()) {
-        if let Some(own) = trail.id.field_names().find(|it| it.strip_suffix(key).is_some_and(|it| it.ends_with('_'))) {
+    let is_generic =
+        matches!(key, "name" | "description" | "comment" | "tags" | "type" | "id" | "default");
+    let outers = std::iter::successors(trail.outer, |it| {
+        it.outer.filter(|next| next.id.name() != "bundle.Resources")
+    });
+    if let Some(outer) = outers.filter(|_| !is_generic).find(|outer| outer.id.field(key).is_some())
+    {
+        if let Some(own) = trail
+            .id
+            .field_names()
+            .find(|it| it.strip_suffix(key).is_some_and(|it| it.ends_with('_')))
+        {
             return (misplaced(format!("did you mean `{own}`?")), Some(own.into()));
         }
         let is_task_part = trail.id.name() != "jobs.Task" && key.ends_with("_task");
-        return (misplaced(format!("it belongs to {}", place(outer.id, outer.key))), is_task_part.then(|| key.into()));
+        return (
+            misplaced(format!("it belongs to {}", place(outer.id, outer.key))),
+            is_task_part.then(|| key.into()),
+        );
     }
     let has = |path: &str| Type::ROOT.at(path).and_then(|ty| ty.key(key)).is_some();
     let (help, intended) = match trail.id.name() {
@@ -77,17 +99,24 @@ fn diagnose(node: &Node, entry: &Entry, trail: &Trail) -> (Diagnostic, Option<St
             ("it belongs to a job; run the pipeline from one with a `pipeline_task`", None)
         }
         "resources.Job" if has("resources.jobs.*.tasks.*") => ("it belongs to a task", None),
-        "jobs.Task" if !is_generic && has("resources.pipelines.*") => ("it belongs to a pipeline", None),
+        "jobs.Task" if !is_generic && has("resources.pipelines.*") => {
+            ("it belongs to a pipeline", None)
+        }
         "jobs.JobCluster" if has("resources.jobs.*.job_clusters.*.new_cluster") => {
             ("indent it under `new_cluster`", Some("new_cluster"))
         }
         "root" | "bundle.Target" if has("workspace") => ("indent it under `workspace`", None),
-        "root" | "bundle.Target" if has("resources") => ("indent it under `resources`", Some("resources")),
+        "root" | "bundle.Target" if has("resources") => {
+            ("indent it under `resources`", Some("resources"))
+        }
         _ => {
             let problem = UNKNOWN_KEY.at(entry, &message).label("this is dropped");
             // A task type that is newer than the schema is still a task type.
             let is_task_type = trail.id.name() == "jobs.Task" && key.ends_with("_task");
-            return (problem.maybe_help(did_you_mean(key, trail.id.field_names())), is_task_type.then(|| key.into()));
+            return (
+                problem.maybe_help(did_you_mean(key, trail.id.field_names())),
+                is_task_type.then(|| key.into()),
+            );
         }
     };
     (misplaced(help.into()), intended.map(String::from))

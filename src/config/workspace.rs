@@ -5,8 +5,10 @@ use crate::syntax::{Edit, Node, rule};
 
 pub const USER_NAME: &str = "${workspace.current_user.userName}";
 pub const SHORT_NAME: &str = "${workspace.current_user.short_name}";
-pub const PATHS: [&str; 5] = ["root_path", "file_path", "artifact_path", "state_path", "resource_path"];
-const AUTH_FIELDS: [&str; 6] = ["host", "profile", "auth_type", "client_id", "azure_client_id", "azure_tenant_id"];
+pub const PATHS: [&str; 5] =
+    ["root_path", "file_path", "artifact_path", "state_path", "resource_path"];
+const AUTH_FIELDS: [&str; 6] =
+    ["host", "profile", "auth_type", "client_id", "azure_client_id", "azure_tenant_id"];
 
 rule! {
     /// `/Workspace` stands before a workspace path that already starts with it.
@@ -35,7 +37,10 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
         } else {
             "is used to log in before `${...}` is replaced"
         };
-        scope.add(EARLY_REFERENCE.at(&entry.value, format!("`{}` holds a reference, but it {effect}", entry.key)));
+        scope.add(
+            EARLY_REFERENCE
+                .at(&entry.value, format!("`{}` holds a reference, but it {effect}", entry.key)),
+        );
     }
     if scope.loaded.may_have_redundant_prefix {
         tree.each_mut("**", &mut |node| remove_redundant_prefix(scope, node));
@@ -46,17 +51,22 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
     let Some(workspace) = tree.get_mut("workspace") else { return };
     for (key, folder) in PATHS.into_iter().zip(["", "files", "artifacts", "state", "resources"]) {
         if let Some(root) = workspace.get("root_path").filter(|_| !workspace.has(key)) {
-            let value = root.as_str().map(|root| format!("{}/{folder}", root.trim_end_matches('/')).into());
+            let value =
+                root.as_str().map(|root| format!("{}/{folder}", root.trim_end_matches('/')).into());
             workspace.set(key, Node::new(value.unwrap_or(root.value.clone()), root.span));
         }
-        let Some((node, path)) =
-            workspace.get_mut(key).and_then(|node| node.as_text().cloned().map(|path| (node, path)))
+        let Some((node, path)) = workspace
+            .get_mut(key)
+            .and_then(|node| node.as_text().cloned().map(|path| (node, path)))
         else {
             continue;
         };
         if let Some(rest) = path.strip_prefix("~/").filter(|_| key == "root_path") {
             node.value = format!("/Workspace/Users/{USER_NAME}/{rest}").into();
-        } else if path.starts_with('/') && !path.starts_with("/Workspace/") && !path.starts_with("/Volumes/") {
+        } else if path.starts_with('/')
+            && !path.starts_with("/Workspace/")
+            && !path.starts_with("/Volumes/")
+        {
             node.value = format!("/Workspace{path}").into();
         }
     }
@@ -72,12 +82,20 @@ fn remove_redundant_prefix(scope: &Scope, node: &mut Node) {
     if !node.as_str().is_some_and(may_have_redundant_prefix) {
         return;
     }
-    for (path, prefix) in PATHS.iter().flat_map(|path| [(path, "/Workspace/"), (path, "/Workspace")]) {
+    for (path, prefix) in
+        PATHS.iter().flat_map(|path| [(path, "/Workspace/"), (path, "/Workspace")])
+    {
         let reference = format!("${{workspace.{path}}}");
         let typed = format!("{prefix}{reference}");
         if let Some(text) = node.as_str().filter(|text| text.contains(&typed)) {
-            let problem = REDUNDANT_PREFIX.at(&*node, format!("`{reference}` already starts with `/Workspace`"));
-            scope.add(problem.help("remove the prefix").fix(Edit::in_scalar(scope.sources, node, &typed, &reference)));
+            let problem = REDUNDANT_PREFIX
+                .at(&*node, format!("`{reference}` already starts with `/Workspace`"));
+            scope.add(problem.help("remove the prefix").fix(Edit::in_scalar(
+                scope.sources,
+                node,
+                &typed,
+                &reference,
+            )));
             node.value = text.replace(&typed, &reference).into();
         }
     }

@@ -21,9 +21,14 @@ impl Deployment<'_> {
                 .map(|path| path.rsplit('/').take(4).map(String::from).collect::<Vec<_>>())
         };
         let mut found = Vec::new();
-        for id in self.workspace.find(kind(node), settings)?.into_iter().filter(|id| !is_claimed(id)) {
+        for id in
+            self.workspace.find(kind(node), settings)?.into_iter().filter(|id| !is_claimed(id))
+        {
             found.extend(
-                self.workspace.get(kind(node), &id)?.filter(|live| mark(live) == mark(settings)).map(|live| (id, live)),
+                self.workspace
+                    .get(kind(node), &id)?
+                    .filter(|live| mark(live) == mark(settings))
+                    .map(|live| (id, live)),
             );
         }
         Ok(found)
@@ -31,16 +36,16 @@ impl Deployment<'_> {
 
     /// `resources.TYPE.KEY` for a key of the bundle or of its state.
     pub fn node_named(&self, key: &str, state: &State) -> Result<String> {
-        let configured = self
-            .tree
-            .entries_at("resources")
-            .iter()
-            .flat_map(|kind| kind.value.keys().map(move |it| format!("resources.{}.{it}", kind.key)));
-        let nodes: indexmap::IndexSet<String> =
-            configured.chain(state.entries.keys().map(|node| super::state::resource(node).into())).collect();
+        let configured = self.tree.entries_at("resources").iter().flat_map(|kind| {
+            kind.value.keys().map(move |it| format!("resources.{}.{it}", kind.key))
+        });
+        let nodes: indexmap::IndexSet<String> = configured
+            .chain(state.entries.keys().map(|node| super::state::resource(node).into()))
+            .collect();
         let found = nodes.iter().find(|node| super::plan::is_chosen(&[key.into()], node)).cloned();
         let help =
-            crate::syntax::choices(key, nodes.iter().filter_map(|node| node.rsplit('.').next())).unwrap_or_default();
+            crate::syntax::choices(key, nodes.iter().filter_map(|node| node.rsplit('.').next()))
+                .unwrap_or_default();
         found.with_context(|| format!("the bundle has no resource `{key}`; {help}"))
     }
 
@@ -52,15 +57,17 @@ impl Deployment<'_> {
             crate::workspace::DEPLOYABLE.contains(&kind(&node)),
             "`{node}` is of a type that `bundle` does not deploy"
         );
-        if let Some((other, entry)) = state
-            .entries
-            .iter()
-            .find(|(other, entry)| **other == node || (entry.id == id && kind(other) == kind(&node)))
-        {
+        if let Some((other, entry)) = state.entries.iter().find(|(other, entry)| {
+            **other == node || (entry.id == id && kind(other) == kind(&node))
+        }) {
             bail!("`{other}` is already bound to {}; unbind it first", entry.id);
         }
         let live = self.workspace.get(kind(&node), id)?.with_context(|| {
-            format!("{} has no {} with the id {id}", self.workspace.name(), kind(&node).trim_end_matches('s'))
+            format!(
+                "{} has no {} with the id {id}",
+                self.workspace.name(),
+                kind(&node).trim_end_matches('s')
+            )
         })?;
         // What the workspace computes is left out, or the next plan would take it for a setting that was removed.
         let configured = self.tree.at(&node).cloned().unwrap_or_default();
@@ -70,7 +77,10 @@ impl Deployment<'_> {
             .flatten()
             .filter(|(name, _)| configured.has(name))
             .map(|(name, value)| (name.clone(), value.clone()));
-        state.entries.insert(node.clone(), Entry { id: id.into(), settings: settings.collect(), ..Entry::default() });
+        state.entries.insert(
+            node.clone(),
+            Entry { id: id.into(), settings: settings.collect(), ..Entry::default() },
+        );
         self.push_state(&mut state).map(|()| node)
     }
 

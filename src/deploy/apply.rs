@@ -19,7 +19,9 @@ pub type Progress<'a> = &'a (dyn Fn(&str, Action) + Sync);
 
 impl Deployment<'_> {
     pub fn refuse_active_runs(&self, plan: &Plan) -> Result<()> {
-        for (node, entry) in plan.state.entries.iter().filter(|(node, _)| plan.steps.contains_key(*node)) {
+        for (node, entry) in
+            plan.state.entries.iter().filter(|(node, _)| plan.steps.contains_key(*node))
+        {
             ensure!(
                 !self.workspace.is_running(kind(node), &entry.id)?,
                 "`{node}` is running, and the deploy is set to fail on active runs"
@@ -41,21 +43,28 @@ impl Deployment<'_> {
         } else {
             Ok(())
         };
-        let listed = if plan.files.is_empty() { Ok(()) } else { self.finish_upload(&plan.files, applied.is_ok()) };
+        let listed = if plan.files.is_empty() {
+            Ok(())
+        } else {
+            self.finish_upload(&plan.files, applied.is_ok())
+        };
         applied.and(listed)?;
         if has_news || !plan.files.is_empty() { self.share_folders() } else { Ok(()) }
     }
 
     /// Returns whether the files went too. They stay while the state holds what only the official CLI can delete.
     pub fn destroy(&self, plan: &Plan, progress: Progress) -> Result<bool> {
-        let is_empty = plan.state.entries.is_empty() || self.apply_steps(plan, progress)?.entries.is_empty();
+        let is_empty =
+            plan.state.entries.is_empty() || self.apply_steps(plan, progress)?.entries.is_empty();
         if is_empty {
             let root = self.path("root_path")?;
             self.workspace.delete(&self.state_file("deployment.json")?, Deletion::Tree)?;
             // The root may be a folder that holds other things too.
             for key in ["file_path", "artifact_path", "resource_path", "state_path"] {
                 let folder = self.path(key)?;
-                if folder.starts_with(&format!("{root}/")) && (key == "state_path" || !plan.state.lineage.is_empty()) {
+                if folder.starts_with(&format!("{root}/"))
+                    && (key == "state_path" || !plan.state.lineage.is_empty())
+                {
                     self.workspace.delete(&folder, Deletion::Tree)?;
                 }
             }
@@ -68,7 +77,9 @@ impl Deployment<'_> {
         let mut state = plan.state.clone();
         state.owner = self.owner();
         // A create has no idempotency token, so any machine must be able to see that one may have happened.
-        let creating = plan.changed().filter(|(_, step)| matches!(step.action, Action::Create | Action::Recreate));
+        let creating = plan
+            .changed()
+            .filter(|(_, step)| matches!(step.action, Action::Create | Action::Recreate));
         state.creating = creating
             .map(|(node, _)| node.clone())
             .chain(state.creating.clone())
@@ -87,7 +98,8 @@ impl Deployment<'_> {
                     .map(|(node, it)| (node, &it.depends_on[..])),
             )
         };
-        let (state, mut failed, mut report) = (Mutex::new(state), BTreeSet::<&String>::new(), String::new());
+        let (state, mut failed, mut report) =
+            (Mutex::new(state), BTreeSet::<&String>::new(), String::new());
         for wave in order(false)?.into_iter().chain(order(true)?.into_iter().rev()) {
             let apply = |node: &&String| {
                 let step = &plan.steps[*node];
@@ -100,7 +112,9 @@ impl Deployment<'_> {
                         step.depends_on.iter().any(|it| it.node == ***other)
                     }
                 };
-                if let Some(cause) = failed.iter().find(needs).filter(|_| step.action != Action::Skip) {
+                if let Some(cause) =
+                    failed.iter().find(needs).filter(|_| step.action != Action::Skip)
+                {
                     bail!("left as it is, because `{cause}` failed");
                 }
                 self.apply_step(node, step, &state).inspect(|()| progress(node, step.action))
@@ -116,9 +130,9 @@ impl Deployment<'_> {
             }
         }
         let mut state = state.into_inner().unwrap_or_else(PoisonError::into_inner);
-        state
-            .creating
-            .retain(|node| failed.contains(node) || (!plan.select.is_empty() && !plan.steps.contains_key(node)));
+        state.creating.retain(|node| {
+            failed.contains(node) || (!plan.select.is_empty() && !plan.steps.contains_key(node))
+        });
         let pushed = self.push_state(&mut state);
         ensure!(
             failed.is_empty(),
@@ -130,8 +144,11 @@ impl Deployment<'_> {
     }
 
     fn apply_step(&self, node: &str, step: &Step, state: &Mutex<State>) -> Result<()> {
-        let earlier =
-            lock(state).entries.get(step.renamed_from.as_deref().unwrap_or(node)).cloned().unwrap_or_default();
+        let earlier = lock(state)
+            .entries
+            .get(step.renamed_from.as_deref().unwrap_or(node))
+            .cloned()
+            .unwrap_or_default();
         if let (Action::Delete | Action::Recreate, Some(id)) = (step.action, &step.id) {
             self.workspace.remove(kind(node), id, &step.settings)?;
             self.note_change(&mut lock(state), node, None)?;
@@ -173,7 +190,8 @@ impl Deployment<'_> {
     ) -> Result<()> {
         let among_others = self.creates.read().unwrap_or_else(PoisonError::into_inner);
         let mut outcome = self.workspace.create(kind(node), settings);
-        let is_uncertain = |outcome: &Result<String>| outcome.as_ref().is_err_and(|error| error.is::<Uncertain>());
+        let is_uncertain =
+            |outcome: &Result<String>| outcome.as_ref().is_err_and(|error| error.is::<Uncertain>());
         if !is_uncertain(&outcome) {
             return record(outcome?);
         }
@@ -181,8 +199,12 @@ impl Deployment<'_> {
         for _ in 0..CREATE_TRIES {
             std::thread::sleep(std::time::Duration::from_millis(200));
             let _alone = self.creates.write().unwrap_or_else(PoisonError::into_inner);
-            let is_claimed =
-                |id: &str| lock(state).entries.iter().any(|(other, entry)| entry.id == id && kind(other) == kind(node));
+            let is_claimed = |id: &str| {
+                lock(state)
+                    .entries
+                    .iter()
+                    .any(|(other, entry)| entry.id == id && kind(other) == kind(node))
+            };
             outcome = match self.orphans(node, settings, &is_claimed)?.pop() {
                 // It may be the lost create of a namesake, which will then make another.
                 Some((id, _)) => self.workspace.update(kind(node), &id, settings).map(|()| id),
@@ -198,20 +220,21 @@ impl Deployment<'_> {
     /// `metadata.json`, from which the workspace's UI links a job to its source.
     fn write_metadata(&self, state: &State) -> Result<()> {
         let (compilation, mut resources) = (self.bundle.compilation(), json!({}));
-        for group in
-            self.tree.entries_at("resources").iter().filter(|it| matches!(it.key.as_str(), "jobs" | "pipelines"))
+        for group in self
+            .tree
+            .entries_at("resources")
+            .iter()
+            .filter(|it| matches!(it.key.as_str(), "jobs" | "pipelines"))
         {
-            for (it, entry) in group
-                .value
-                .entries()
-                .iter()
-                .filter_map(|it| Some((it, state.entries.get(&format!("resources.{}.{}", group.key, it.key))?)))
-            {
+            for (it, entry) in group.value.entries().iter().filter_map(|it| {
+                Some((it, state.entries.get(&format!("resources.{}.{}", group.key, it.key))?))
+            }) {
                 let file = compilation
                     .sources
                     .get(it.key_span.file)
                     .map(|file| crate::config::files::relative(&file.path, &compilation.root));
-                resources[group.key.as_str()][it.key.as_str()] = json!({ "id": entry.id, "relative_path": file });
+                resources[group.key.as_str()][it.key.as_str()] =
+                    json!({ "id": entry.id, "relative_path": file });
             }
         }
         let bundle = ["name", "target", "mode", "git"]
@@ -233,7 +256,10 @@ impl Deployment<'_> {
             self.path("root_path")?,
             self.tree.items_at("permissions").iter().map(|it| it.to_json()).collect::<Vec<_>>(),
         );
-        permissions.iter_mut().filter(|it| it["level"] == "CAN_VIEW").for_each(|it| it["level"] = "CAN_READ".into());
+        permissions
+            .iter_mut()
+            .filter(|it| it["level"] == "CAN_VIEW")
+            .for_each(|it| it["level"] = "CAN_READ".into());
         let is_wanted = !permissions.is_empty()
             && !root.starts_with("/Workspace/Shared/")
             && self.path("state_path")?.starts_with(&root);

@@ -15,7 +15,8 @@ use crate::language::substitution::{find_all, is_unknown, replace, steps, unesca
 use crate::syntax::Node;
 use crate::workspace::CASCADE;
 
-const FILE_CONTENT: [&str; 4] = ["serialized_dashboard", "serialized_space", "query_text", "custom_description"];
+const FILE_CONTENT: [&str; 4] =
+    ["serialized_dashboard", "serialized_space", "query_text", "custom_description"];
 
 const DEEPEST: usize = 20;
 
@@ -32,11 +33,10 @@ impl Deployment<'_> {
         libraries: &Libraries,
         is_chosen: &(impl Fn(&str) -> bool + Sync),
     ) -> Result<BTreeMap<String, Desired>> {
-        let all = self
-            .tree
-            .entries_at("resources")
-            .iter()
-            .flat_map(|kind| kind.value.entries().iter().map(move |it| (kind.key.as_str(), it)));
+        let all =
+            self.tree.entries_at("resources").iter().flat_map(|kind| {
+                kind.value.entries().iter().map(move |it| (kind.key.as_str(), it))
+            });
         let chosen: Vec<_> = all
             .map(|(kind, it)| (kind, format!("resources.{kind}.{}", it.key), &it.value))
             .filter(|(_, node, _)| is_chosen(node))
@@ -57,7 +57,8 @@ impl Deployment<'_> {
     ) -> Result<Vec<(String, Desired)>> {
         let lifecycle = body.remove("lifecycle").unwrap_or_default();
         lifecycle.get(CASCADE).into_iter().for_each(|flag| body.set(CASCADE, flag.clone()));
-        let (permissions, grants, id) = (body.remove("permissions"), body.remove("grants"), format!("${{{node}.id}}"));
+        let (permissions, grants, id) =
+            (body.remove("permissions"), body.remove("grants"), format!("${{{node}.id}}"));
         body.remove("volume_path");
         if kind == "secrets" {
             body.remove("value");
@@ -65,7 +66,9 @@ impl Deployment<'_> {
         // What a file supplied is not substituted.
         if body.has("file_path") {
             for field in FILE_CONTENT {
-                body.each_mut(field, &mut |it| it.value = it.as_str().unwrap_or_default().replace("${", "$${").into());
+                body.each_mut(field, &mut |it| {
+                    it.value = it.as_str().unwrap_or_default().replace("${", "$${").into()
+                });
             }
         }
         libraries.rewrite(kind, &mut body);
@@ -73,11 +76,17 @@ impl Deployment<'_> {
             self.anchor_sensors(&mut body);
         }
         if self.workspace.has_extensions() && matches!(kind, "jobs" | "pipelines") {
-            let inside =
-                crate::config::files::relative(&self.bundle.compilation().root, &self.bundle.resolved().sync_root);
-            let root = path_clean::clean(format!("{}/{inside}", self.path("file_path")?)).display().to_string();
-            let (key, bundle) =
-                (node.rsplit('.').next().unwrap_or_default(), self.tree.at("bundle.name").cloned().unwrap_or_default());
+            let inside = crate::config::files::relative(
+                &self.bundle.compilation().root,
+                &self.bundle.resolved().sync_root,
+            );
+            let root = path_clean::clean(format!("{}/{inside}", self.path("file_path")?))
+                .display()
+                .to_string();
+            let (key, bundle) = (
+                node.rsplit('.').next().unwrap_or_default(),
+                self.tree.at("bundle.name").cloned().unwrap_or_default(),
+            );
             let mut source = Node::map_of([
                 ("key", key.into()),
                 ("bundle", bundle),
@@ -87,7 +96,9 @@ impl Deployment<'_> {
             // Its runs mask these, as those of the working tree do.
             for secret in &self.sensitive {
                 let mut is_held = false;
-                body.each("**", &mut |it| is_held |= it.as_str().is_some_and(|text| text.contains(secret)));
+                body.each("**", &mut |it| {
+                    is_held |= it.as_str().is_some_and(|text| text.contains(secret))
+                });
                 is_held.then(|| source.push("sensitive", secret.as_str().into()));
             }
             body.set(crate::workspace::SOURCE_FIELD, source);
@@ -101,13 +112,19 @@ impl Deployment<'_> {
                 ),
             ),
         ];
-        let access = access.into_iter().filter_map(|(part, settings)| Some((format!("{node}.{part}"), settings?)));
+        let access = access
+            .into_iter()
+            .filter_map(|(part, settings)| Some((format!("{node}.{part}"), settings?)));
         let describe = |(name, mut settings): (String, Json)| {
             let mut depends_on = Vec::new();
             self.link(&settings, "", &mut depends_on)
                 .map_err(|error| error.context(format!("cannot deploy `{name}`")))?;
             if depends_on.is_empty() {
-                self.fill(&mut settings, Type::ROOT.at(&format!("resources.{kind}.*")).unwrap_or(Type::Any), &|_| None);
+                self.fill(
+                    &mut settings,
+                    Type::ROOT.at(&format!("resources.{kind}.*")).unwrap_or(Type::Any),
+                    &|_| None,
+                );
             }
             let prevent_destroy = lifecycle.is_true_at("prevent_destroy") && name == node;
             Ok((name, Desired { settings, depends_on, prevent_destroy }))
@@ -129,8 +146,10 @@ impl Deployment<'_> {
         ] {
             job.each_mut(pattern, &mut |node| {
                 let home = sources.get(node.home_file()).and_then(|file| file.path.parent());
-                if let Some((path, home)) =
-                    node.as_str().filter(|path| is_relative(path) && !path.starts_with("{{")).zip(home)
+                if let Some((path, home)) = node
+                    .as_str()
+                    .filter(|path| is_relative(path) && !path.starts_with("{{"))
+                    .zip(home)
                 {
                     node.value = path_clean::clean(home.join(path)).display().to_string().into();
                 }
@@ -171,7 +190,11 @@ impl Deployment<'_> {
     ) -> Cow<'s, Json> {
         let mut settings = Cow::Borrowed(settings);
         if !links.is_empty() {
-            self.fill(settings.to_mut(), Type::ROOT.at(&format!("resources.{kind}.*")).unwrap_or(Type::Any), id_of);
+            self.fill(
+                settings.to_mut(),
+                Type::ROOT.at(&format!("resources.{kind}.*")).unwrap_or(Type::Any),
+                id_of,
+            );
         }
         settings
     }
@@ -188,29 +211,38 @@ impl Deployment<'_> {
                 };
                 *value = typed.unwrap_or(text.into());
             }
-            Json::Array(items) => {
-                items.iter_mut().for_each(|item| self.fill(item, ty.item().unwrap_or(Type::Any), id_of))
-            }
-            Json::Object(members) => {
-                members.iter_mut().for_each(|(key, member)| self.fill(member, ty.key(key).unwrap_or(Type::Any), id_of))
-            }
+            Json::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.fill(item, ty.item().unwrap_or(Type::Any), id_of)),
+            Json::Object(members) => members.iter_mut().for_each(|(key, member)| {
+                self.fill(member, ty.key(key).unwrap_or(Type::Any), id_of)
+            }),
             _ => {}
         }
     }
 
     /// The first of a node's references that still has no value.
-    pub(super) fn unresolved<'l>(&self, links: &'l [Link], id_of: &dyn Fn(&str) -> Option<String>) -> Option<&'l Link> {
+    pub(super) fn unresolved<'l>(
+        &self,
+        links: &'l [Link],
+        id_of: &dyn Fn(&str) -> Option<String>,
+    ) -> Option<&'l Link> {
         links.iter().find(|link| is_unknown(&self.filled(&link.label, id_of, 0)))
     }
 
     fn filled(&self, text: &str, id_of: &dyn Fn(&str) -> Option<String>, depth: usize) -> String {
         replace(text, |path| {
-            let configured = || steps(path).try_fold(&self.tree, Node::step)?.scalar_text().filter(|_| depth < DEEPEST);
+            let configured = || {
+                steps(path)
+                    .try_fold(&self.tree, Node::step)?
+                    .scalar_text()
+                    .filter(|_| depth < DEEPEST)
+            };
             match path.rsplit_once('.').filter(|(node, _)| node.matches('.').count() == 2) {
                 Some((node, "id" | "full_name" | "job_id" | "pipeline_id")) => id_of(node),
-                Some((node, "url")) => {
-                    id_of(node).map(|id| self.workspace.url(super::state::kind(node), &id).unwrap_or_default())
-                }
+                Some((node, "url")) => id_of(node).map(|id| {
+                    self.workspace.url(super::state::kind(node), &id).unwrap_or_default()
+                }),
                 // A field that only the deployed object has is known to no one here.
                 _ => configured()
                     .map(|text| self.filled(text, id_of, depth + 1))

@@ -43,8 +43,11 @@ fn is_zero(value: &Json) -> bool {
 /// Only of jobs and of access is the whole live object ours; other kinds have many fields that the workspace computes.
 pub fn changes(kind: &str, old: &Json, new: &Json, remote: &Json) -> Vec<(String, Change)> {
     let mut changes = Vec::new();
-    Walk { changes: &mut changes, sees_additions: matches!(kind, "jobs" | "permissions" | "grants") }
-        .compare("", "", old, new, remote);
+    Walk {
+        changes: &mut changes,
+        sees_additions: matches!(kind, "jobs" | "permissions" | "grants"),
+    }
+    .compare("", "", old, new, remote);
     changes
 }
 
@@ -58,7 +61,12 @@ fn keyed<'a>(field: &str, list: &'a Json) -> Option<indexmap::IndexMap<String, &
     let (_, keys) = KEYED.iter().find(|(name, _)| *name == field)?;
     items(list)
         .iter()
-        .map(|item| Some((keys.iter().find_map(|key| Some(format!("{key}='{}'", item[key].as_str()?)))?, item)))
+        .map(|item| {
+            Some((
+                keys.iter().find_map(|key| Some(format!("{key}='{}'", item[key].as_str()?)))?,
+                item,
+            ))
+        })
         .collect()
 }
 
@@ -75,10 +83,17 @@ impl Walk<'_> {
             return;
         }
         // In a map of the user's own, an empty value is still a value, and no key is the workspace's.
-        let is_users =
-            [".tags.", "parameters.", "params.", ".spark_conf.", ".spark_env_vars.", ".configuration.", "_tags."]
-                .iter()
-                .any(|it| format!(".{path}").contains(it));
+        let is_users = [
+            ".tags.",
+            "parameters.",
+            "params.",
+            ".spark_conf.",
+            ".spark_env_vars.",
+            ".configuration.",
+            "_tags.",
+        ]
+        .iter()
+        .any(|it| format!(".{path}").contains(it));
         let is_default = || {
             let text = crate::language::reference::as_text(remote);
             SERVER_DEFAULTS
@@ -86,19 +101,25 @@ impl Walk<'_> {
                 .filter_map(|it| it.split_once('='))
                 .any(|(name, value)| name == field && (value == "*" || value == text))
         };
-        let is_unasked = new.is_null() && old.is_null() && (!self.sees_additions || (!is_users && is_default()));
+        let is_unasked =
+            new.is_null() && old.is_null() && (!self.sees_additions || (!is_users && is_default()));
         // An empty value that the workspace does not echo has changed only if it was added or removed here.
-        let is_nothing =
-            is_zero(new) && is_zero(remote) && (old == new || !(is_users || new.is_object() || remote.is_object()));
+        let is_nothing = is_zero(new)
+            && is_zero(remote)
+            && (old == new || !(is_users || new.is_object() || remote.is_object()));
         if is_unasked || is_nothing {
             return;
         }
         match (new, remote, keyed(field, new).zip(keyed(field, remote))) {
-            (Json::Object(_), Json::Object(_) | Json::Null, _) | (Json::Null, Json::Object(_), _)
+            (Json::Object(_), Json::Object(_) | Json::Null, _)
+            | (Json::Null, Json::Object(_), _)
                 if !path.ends_with(']') || !(new.is_null() || remote.is_null()) =>
             {
-                let names: indexmap::IndexSet<&String> =
-                    [new, remote].into_iter().filter_map(Json::as_object).flat_map(|it| it.keys()).collect();
+                let names: indexmap::IndexSet<&String> = [new, remote]
+                    .into_iter()
+                    .filter_map(Json::as_object)
+                    .flat_map(|it| it.keys())
+                    .collect();
                 for name in names {
                     self.compare(
                         format!("{path}.{name}").trim_start_matches('.'),
@@ -118,8 +139,9 @@ impl Walk<'_> {
                 }
             }
             (Json::Array(wanted), Json::Array(live), _)
-                if field == "privileges" && wanted.len() == live.len() && wanted.iter().all(|it| live.contains(it)) => {
-            }
+                if field == "privileges"
+                    && wanted.len() == live.len()
+                    && wanted.iter().all(|it| live.contains(it)) => {}
             (Json::Array(wanted), Json::Array(live), _)
                 if wanted.len() == live.len() && wanted.iter().all(Json::is_object) =>
             {

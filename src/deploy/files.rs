@@ -58,7 +58,10 @@ pub struct FileChanges {
 impl Listed {
     /// A notebook has no extension in the workspace.
     fn stored_name(&self) -> &str {
-        self.local_path.rsplit_once('.').filter(|_| self.is_notebook).map_or(&self.local_path, |(stem, _)| stem)
+        self.local_path
+            .rsplit_once('.')
+            .filter(|_| self.is_notebook)
+            .map_or(&self.local_path, |(stem, _)| stem)
     }
 }
 
@@ -76,10 +79,13 @@ impl FileChanges {
         match self.local.get(name) {
             Some((new, _)) => new.is_notebook != old.is_notebook,
             None => {
-                let mut places = std::iter::once(stored).chain(stored.match_indices('/').map(|(at, _)| &stored[..at]));
+                let mut places = std::iter::once(stored)
+                    .chain(stored.match_indices('/').map(|(at, _)| &stored[..at]));
                 from(&folder).next().is_some()
                     || places.any(|place| {
-                        from(&format!("{place}.")).chain(from(place).take(1)).any(|it| it.stored_name() == place)
+                        from(&format!("{place}."))
+                            .chain(from(place).take(1))
+                            .any(|it| it.stored_name() == place)
                     })
             }
         }
@@ -107,16 +113,32 @@ impl Deployment<'_> {
     }
 
     /// Unless it `is_whole`, resources that are left as they are may still use the files that have gone.
-    pub(super) fn file_changes(&self, libraries: &Libraries, is_whole: bool) -> Result<FileChanges> {
-        let synced =
-            self.synced_files()?.into_iter().map(|file| (relative(&file, &self.bundle.resolved().sync_root), file));
+    pub(super) fn file_changes(
+        &self,
+        libraries: &Libraries,
+        is_whole: bool,
+    ) -> Result<FileChanges> {
+        let synced = self
+            .synced_files()?
+            .into_iter()
+            .map(|file| (relative(&file, &self.bundle.resolved().sync_root), file));
         let files: Vec<(String, PathBuf)> = synced
-            .chain(libraries.files.iter().map(|(name, file)| (format!("{LIBRARY}{name}"), file.clone())))
+            .chain(
+                libraries
+                    .files
+                    .iter()
+                    .map(|(name, file)| (format!("{LIBRARY}{name}"), file.clone())),
+            )
             .collect();
         let describe = |(name, file): (String, PathBuf)| {
-            let bytes = std::fs::read(&file).with_context(|| format!("cannot read `{}`", file.display()))?;
-            let is_notebook = str::from_utf8(&bytes).is_ok_and(|text| notebook::recognise(&file, text, false).is_ok());
-            Ok((name.clone(), (Listed { local_path: name, is_notebook, hash: sha256(&bytes) }, file)))
+            let bytes = std::fs::read(&file)
+                .with_context(|| format!("cannot read `{}`", file.display()))?;
+            let is_notebook = str::from_utf8(&bytes)
+                .is_ok_and(|text| notebook::recognise(&file, text, false).is_ok());
+            Ok((
+                name.clone(),
+                (Listed { local_path: name, is_notebook, hash: sha256(&bytes) }, file),
+            ))
         };
         let local: BTreeMap<_, _> = files.into_par_iter().map(describe).collect::<Result<_>>()?;
 
@@ -124,8 +146,12 @@ impl Deployment<'_> {
         let used: foldhash::HashSet<&PathBuf> =
             self.bundle.resolved().local_paths.values().flatten().map(|it| &it.path).collect();
         for (listed, file) in local.values() {
-            if let Some((other, other_file)) = names.insert(listed.stored_name(), (&listed.local_path, file)) {
-                let is_harmless = self.workspace.has_extensions() && !used.contains(file) && !used.contains(other_file);
+            if let Some((other, other_file)) =
+                names.insert(listed.stored_name(), (&listed.local_path, file))
+            {
+                let is_harmless = self.workspace.has_extensions()
+                    && !used.contains(file)
+                    && !used.contains(other_file);
                 ensure!(
                     is_harmless,
                     "`{other}` and `{}` would overwrite each other, since a notebook loses its extension; rename or exclude one",
@@ -139,7 +165,8 @@ impl Deployment<'_> {
             .read(&self.state_file("deployment.json")?)?
             .map(|bytes| serde_json::from_slice(&bytes))
             .transpose();
-        let mut manifest: Manifest = stored.context("`deployment.json` is damaged")?.unwrap_or_default();
+        let mut manifest: Manifest =
+            stored.context("`deployment.json` is damaged")?.unwrap_or_default();
         ensure!(
             manifest.version <= 1,
             "`deployment.json` has version {}, which this `bundle` does not know",
@@ -153,13 +180,26 @@ impl Deployment<'_> {
             .chain(manifest.libraries.drain(..))
             .map(|it| (it.local_path.clone(), it))
             .collect();
-        let is_current = |name: &String| !has_moved && deployed.get(name) == local.get(name).map(|(file, _)| file);
-        let lost = self.lost_files(local.values().map(|(file, _)| file).filter(|it| is_current(&it.local_path)))?;
-        let keeps =
-            |name: &str| name.starts_with(LIBRARY) && self.tree.is_true_at("experimental.skip_artifact_cleanup");
+        let is_current = |name: &String| {
+            !has_moved && deployed.get(name) == local.get(name).map(|(file, _)| file)
+        };
+        let lost = self.lost_files(
+            local.values().map(|(file, _)| file).filter(|it| is_current(&it.local_path)),
+        )?;
+        let keeps = |name: &str| {
+            name.starts_with(LIBRARY) && self.tree.is_true_at("experimental.skip_artifact_cleanup")
+        };
         let mut changes = FileChanges {
-            upload: local.keys().filter(|name| !is_current(name) || lost.contains(*name)).cloned().collect(),
-            delete: deployed.keys().filter(|name| !local.contains_key(*name) && !keeps(name)).cloned().collect(),
+            upload: local
+                .keys()
+                .filter(|name| !is_current(name) || lost.contains(*name))
+                .cloned()
+                .collect(),
+            delete: deployed
+                .keys()
+                .filter(|name| !local.contains_key(*name) && !keeps(name))
+                .cloned()
+                .collect(),
             local,
             deployed,
             manifest,
@@ -172,38 +212,69 @@ impl Deployment<'_> {
     }
 
     /// Those that someone has deleted from the workspace. It takes one call for each folder.
-    fn lost_files<'l>(&self, files: impl Iterator<Item = &'l Listed>) -> Result<foldhash::HashSet<String>> {
+    fn lost_files<'l>(
+        &self,
+        files: impl Iterator<Item = &'l Listed>,
+    ) -> Result<foldhash::HashSet<String>> {
         let mut by_folder: BTreeMap<String, Vec<&Listed>> = BTreeMap::new();
         for file in files {
             let place = self.remote_place(&file.local_path)?;
-            by_folder.entry(place.rsplit_once('/').unwrap_or_default().0.into()).or_default().push(file);
+            by_folder
+                .entry(place.rsplit_once('/').unwrap_or_default().0.into())
+                .or_default()
+                .push(file);
         }
-        let folders: Vec<_> = by_folder.into_iter().filter(|(folder, _)| !folder.starts_with("/Volumes/")).collect();
+        let folders: Vec<_> =
+            by_folder.into_iter().filter(|(folder, _)| !folder.starts_with("/Volumes/")).collect();
         let lost = self.in_parallel(&folders, |(folder, files)| {
-            let names: foldhash::HashSet<String> = self.workspace.list(folder)?.into_iter().collect();
+            let names: foldhash::HashSet<String> =
+                self.workspace.list(folder)?.into_iter().collect();
             let is_there = |path: &str| {
-                names.contains(path.strip_prefix(LIBRARY).unwrap_or(path).rsplit('/').next().unwrap_or_default())
+                names.contains(
+                    path.strip_prefix(LIBRARY)
+                        .unwrap_or(path)
+                        .rsplit('/')
+                        .next()
+                        .unwrap_or_default(),
+                )
             };
-            let lost = files.iter().filter(|it| !is_there(&it.local_path) && !is_there(it.stored_name()));
+            let lost =
+                files.iter().filter(|it| !is_there(&it.local_path) && !is_there(it.stored_name()));
             Ok(lost.map(|it| it.local_path.clone()).collect::<Vec<_>>())
         });
         Ok(lost.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
-    fn push_manifest(&self, changes: &FileChanges, step: u64, listed: impl Iterator<Item = Listed>) -> Result<()> {
+    fn push_manifest(
+        &self,
+        changes: &FileChanges,
+        step: u64,
+        listed: impl Iterator<Item = Listed>,
+    ) -> Result<()> {
         let (libraries, files) = listed.partition(|it| it.local_path.starts_with(LIBRARY));
         let (seq, timestamp) = (changes.manifest.seq + step, jiff::Timestamp::now().to_string());
-        let manifest = Manifest { version: 1, seq, timestamp, files, libraries, ..changes.manifest.clone() };
-        self.workspace.write(&self.state_file("deployment.json")?, &serde_json::to_vec(&manifest)?, true).map(drop)
+        let manifest =
+            Manifest { version: 1, seq, timestamp, files, libraries, ..changes.manifest.clone() };
+        self.workspace
+            .write(&self.state_file("deployment.json")?, &serde_json::to_vec(&manifest)?, true)
+            .map(drop)
     }
 
     /// What is about to change is first listed with no hash, so that a deploy which is cut short leaves none wrong.
     pub(super) fn upload(&self, changes: &FileChanges) -> Result<()> {
-        let in_the_way: Vec<&String> =
-            changes.delete.iter().chain(&changes.upload).filter(|name| changes.is_in_the_way(name)).collect();
+        let in_the_way: Vec<&String> = changes
+            .delete
+            .iter()
+            .chain(&changes.upload)
+            .filter(|name| changes.is_in_the_way(name))
+            .collect();
         let mut unsure = changes.deployed.clone();
         for name in changes.upload.iter().chain(&changes.delete) {
-            unsure.entry(name.clone()).or_insert_with(|| changes.local[name].0.clone()).hash.clear();
+            unsure
+                .entry(name.clone())
+                .or_insert_with(|| changes.local[name].0.clone())
+                .hash
+                .clear();
         }
         self.push_manifest(changes, 1, unsure.into_values())?;
         self.delete_files(changes, &in_the_way)?;
@@ -213,14 +284,20 @@ impl Deployment<'_> {
             ensure!(sha256(&bytes) == listed.hash, "it has changed since the plan was made");
             self.workspace.write(&self.remote_place(name)?, &bytes, true).map(drop)
         };
-        self.in_parallel(&changes.upload, |name| upload(name).with_context(|| format!("cannot upload `{name}`")))
-            .into_iter()
-            .collect()
+        self.in_parallel(&changes.upload, |name| {
+            upload(name).with_context(|| format!("cannot upload `{name}`"))
+        })
+        .into_iter()
+        .collect()
     }
 
     fn delete_files(&self, changes: &FileChanges, names: &[&String]) -> Result<()> {
         let delete = |name: &&String| {
-            let deletion = if changes.deployed[*name].is_notebook { Deletion::Notebook } else { Deletion::Tree };
+            let deletion = if changes.deployed[*name].is_notebook {
+                Deletion::Notebook
+            } else {
+                Deletion::Tree
+            };
             self.workspace
                 .delete(&self.remote_place(name)?, deletion)
                 .with_context(|| format!("cannot delete `{name}`"))
@@ -230,7 +307,8 @@ impl Deployment<'_> {
 
     /// Old files go only once no resource names them any more.
     pub(super) fn finish_upload(&self, changes: &FileChanges, may_clean: bool) -> Result<()> {
-        let (gone, stale): (Vec<&String>, _) = changes.delete.iter().partition(|name| changes.is_in_the_way(name));
+        let (gone, stale): (Vec<&String>, _) =
+            changes.delete.iter().partition(|name| changes.is_in_the_way(name));
         let stale = if may_clean { stale } else { Vec::new() };
         self.delete_files(changes, &stale)?;
         let mut listed = changes.deployed.clone();

@@ -11,10 +11,15 @@ use crate::workspace::Workspace;
 
 /// Returns the tree and the user's name.
 pub(super) fn complete(offline: &Node, workspace: &dyn Workspace) -> Result<(Node, String)> {
-    let mut user = workspace.current_user().with_context(|| format!("cannot use {}", workspace.name()))?;
-    let name = user["userName"].as_str().context("the workspace does not say who you are")?.to_string();
+    let mut user =
+        workspace.current_user().with_context(|| format!("cannot use {}", workspace.name()))?;
+    let name =
+        user["userName"].as_str().context("the workspace does not say who you are")?.to_string();
     // A service principal's name is its application id.
-    let readable = user["displayName"].as_str().filter(|_| uuid::Uuid::try_parse(&name).is_ok()).unwrap_or(&name);
+    let readable = user["displayName"]
+        .as_str()
+        .filter(|_| uuid::Uuid::try_parse(&name).is_ok())
+        .unwrap_or(&name);
     let short = slug(readable.split('@').next().unwrap_or_default());
     user["domain_friendly_name"] =
         deunicode::deunicode(&short).replace(|c: char| !c.is_ascii_alphanumeric(), "-").into();
@@ -38,7 +43,9 @@ pub(super) fn complete(offline: &Node, workspace: &dyn Workspace) -> Result<(Nod
     let mut tree = offline.clone();
     fill(&mut tree, &known);
     // Now that the caller has a name, they may turn out to be listed twice.
-    tree.each_mut("resources.*.*.permissions", &mut |list| list.as_list_mut().into_iter().for_each(keep_highest));
+    tree.each_mut("resources.*.*.permissions", &mut |list| {
+        list.as_list_mut().into_iter().for_each(keep_highest)
+    });
     if !workspace.is_embedded() && tree.str_at("bundle.mode") == Some("development") {
         for key in crate::config::workspace::PATHS {
             let path = tree.get("workspace").and_then(|it| it.str_at(key)).unwrap_or_default();
@@ -63,7 +70,9 @@ fn fill(node: &mut Node, known: &Node) {
     if !has_any(node, &|path| value(path).is_some()) {
         return;
     }
-    match node.as_str().map(|text| crate::language::substitution::replace(text, |path| value(path).map(String::from))) {
+    match node.as_str().map(|text| {
+        crate::language::substitution::replace(text, |path| value(path).map(String::from))
+    }) {
         Some(text) => node.value = text.into(),
         None => node.for_each_child_mut(|child| fill(child, known)),
     }

@@ -23,7 +23,12 @@ impl Deployment<'_> {
         self.local_folder.join("journal-1.jsonl")
     }
 
-    pub(super) fn note_change(&self, state: &mut State, node: &str, entry: Option<Entry>) -> Result<()> {
+    pub(super) fn note_change(
+        &self,
+        state: &mut State,
+        node: &str,
+        entry: Option<Entry>,
+    ) -> Result<()> {
         let line = Line { base: (state.lineage.clone(), state.serial), node: node.into(), entry };
         let text = format!("\n{}", serde_json::to_string(&line)?);
         line.apply(state);
@@ -38,8 +43,13 @@ impl Deployment<'_> {
 
     /// A line that was cut short is passed over. The live state shows what it would have said.
     pub(super) fn replay_journal(&self, state: &mut State) {
-        let (bytes, base) = (std::fs::read(self.journal()).unwrap_or_default(), (state.lineage.clone(), state.serial));
-        let lines = bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Line>(line).ok());
+        let (bytes, base) = (
+            std::fs::read(self.journal()).unwrap_or_default(),
+            (state.lineage.clone(), state.serial),
+        );
+        let lines = bytes
+            .split(|byte| *byte == b'\n')
+            .filter_map(|line| serde_json::from_slice::<Line>(line).ok());
         for line in lines.filter(|line| line.base == base) {
             state.is_ahead = true;
             line.apply(state);

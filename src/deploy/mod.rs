@@ -52,7 +52,11 @@ pub struct Deployment<'a> {
 }
 
 impl<'a> Deployment<'a> {
-    pub fn open(bundle: Checked<'a>, workspace: &'a dyn Workspace, local_folder: PathBuf) -> Result<Deployment<'a>> {
+    pub fn open(
+        bundle: Checked<'a>,
+        workspace: &'a dyn Workspace,
+        local_folder: PathBuf,
+    ) -> Result<Deployment<'a>> {
         let (tree, user) = identity::complete(&bundle.resolved().tree, workspace)?;
         let callers = rayon::ThreadPoolBuilder::new()
             .num_threads(if workspace.is_embedded() { 0 } else { CALLS_AT_ONCE })
@@ -73,9 +77,16 @@ impl<'a> Deployment<'a> {
 
     /// One of the five workspace paths.
     pub fn path(&self, key: &str) -> Result<String> {
-        let path = self.tree.get("workspace").and_then(|it| it.get(key)).context("the workspace paths are missing")?;
+        let path = self
+            .tree
+            .get("workspace")
+            .and_then(|it| it.get(key))
+            .context("the workspace paths are missing")?;
         let text = path.known_str().with_context(|| {
-            format!("`workspace.{key}` uses a variable that has no value: {}", path.as_str().unwrap_or_default())
+            format!(
+                "`workspace.{key}` uses a variable that has no value: {}",
+                path.as_str().unwrap_or_default()
+            )
         })?;
         Ok(text.trim_end_matches('/').into())
     }
@@ -84,7 +95,11 @@ impl<'a> Deployment<'a> {
         Ok(format!("{}/{name}", self.path("state_path")?))
     }
 
-    fn in_parallel<'i, T: Sync, R: Send>(&self, items: &'i [T], call: impl Fn(&'i T) -> R + Send + Sync) -> Vec<R> {
+    fn in_parallel<'i, T: Sync, R: Send>(
+        &self,
+        items: &'i [T],
+        call: impl Fn(&'i T) -> R + Send + Sync,
+    ) -> Vec<R> {
         self.callers.install(|| items.par_iter().with_max_len(1).map(call).collect())
     }
 }

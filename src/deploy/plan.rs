@@ -48,15 +48,21 @@ pub struct Plan {
 
 /// `select` holds keys, with or without their type. With none, everything is chosen.
 pub(super) fn is_chosen(select: &[String], node: &str) -> bool {
-    select.is_empty() || select.iter().any(|key| format!(".{}", resource(node)).ends_with(&format!(".{key}")))
+    select.is_empty()
+        || select.iter().any(|key| format!(".{}", resource(node)).ends_with(&format!(".{key}")))
 }
 
 /// The nodes in groups, each of which needs only the groups before it.
-pub(super) fn waves<'a>(nodes: impl Iterator<Item = (&'a String, &'a [Link])>) -> Result<Vec<Vec<&'a String>>> {
+pub(super) fn waves<'a>(
+    nodes: impl Iterator<Item = (&'a String, &'a [Link])>,
+) -> Result<Vec<Vec<&'a String>>> {
     let nodes: indexmap::IndexMap<&String, &[Link]> = nodes.collect();
-    let edges = nodes.values().enumerate().flat_map(|(at, links)| links.iter().map(move |link| (link, at)));
+    let edges =
+        nodes.values().enumerate().flat_map(|(at, links)| links.iter().map(move |link| (link, at)));
     let edges = edges.filter_map(|(link, at)| Some((nodes.get_index_of(&link.node)?, at)));
-    let depths = TaskGraph::new(nodes.len(), edges).depths().context("the resources refer to each other in a cycle")?;
+    let depths = TaskGraph::new(nodes.len(), edges)
+        .depths()
+        .context("the resources refer to each other in a cycle")?;
     let mut waves = vec![Vec::new(); depths.iter().max().map_or(0, |deepest| deepest + 1)];
     nodes.keys().zip(depths).for_each(|(node, depth)| waves[depth].push(*node));
     Ok(waves)
@@ -68,7 +74,8 @@ impl Step {
     }
 
     pub(super) fn delete(entry: &Entry) -> Step {
-        let (id, depends_on, settings) = (Some(entry.id.clone()), entry.depends_on.clone(), entry.settings.clone());
+        let (id, depends_on, settings) =
+            (Some(entry.id.clone()), entry.depends_on.clone(), entry.settings.clone());
         Step {
             action: Action::Delete,
             changes: Vec::new(),
@@ -96,7 +103,8 @@ impl Plan {
     pub fn needs_consent(&self) -> bool {
         self.changed().any(|(node, step)| {
             resource(node) == node
-                && (matches!(step.action, Action::Delete | Action::Recreate) || step.renamed_from.is_some())
+                && (matches!(step.action, Action::Delete | Action::Recreate)
+                    || step.renamed_from.is_some())
         })
     }
 
@@ -117,12 +125,17 @@ impl Plan {
                 ("remote_state", step.remote.clone()),
                 ("renamed_from", json!(step.renamed_from)),
             ];
-            optional.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(name, value)| entry[name] = value);
+            optional
+                .into_iter()
+                .filter(|(_, value)| !value.is_null())
+                .for_each(|(name, value)| entry[name] = value);
             (node.clone(), entry)
         };
         let steps: serde_json::Map<String, Json> = self.steps.iter().map(step).collect();
-        let sent: Vec<_> =
-            self.changed().map(|(node, step)| (node, step.action, &step.id, &step.settings, &step.changes)).collect();
+        let sent: Vec<_> = self
+            .changed()
+            .map(|(node, step)| (node, step.action, &step.id, &step.settings, &step.changes))
+            .collect();
         let fingerprint = sha256(format!("{}{}", json!(sent), self.files.fingerprint()).as_bytes());
         json!({
             "plan_version": 2, "cli_version": env!("CARGO_PKG_VERSION"), "lineage": self.state.lineage, "serial": self.state.serial,

@@ -56,16 +56,25 @@ impl Deployment<'_> {
                 && self.manages(node)
         });
         let mut renames = Renames::new(&plan.state, dropped.cloned().collect(), &desired);
-        let claimed: BTreeSet<(&str, &str)> =
-            plan.state.entries.iter().map(|(node, entry)| (kind(node), entry.id.as_str())).collect();
-        let mut ids: BTreeMap<String, String> =
-            plan.state.entries.iter().map(|(node, entry)| (node.clone(), entry.id.clone())).collect();
+        let claimed: BTreeSet<(&str, &str)> = plan
+            .state
+            .entries
+            .iter()
+            .map(|(node, entry)| (kind(node), entry.id.as_str()))
+            .collect();
+        let mut ids: BTreeMap<String, String> = plan
+            .state
+            .entries
+            .iter()
+            .map(|(node, entry)| (node.clone(), entry.id.clone()))
+            .collect();
         let (mut adopted, mut strays) = (BTreeSet::new(), Vec::new());
 
-        let order: Vec<Vec<String>> = waves(desired.iter().map(|(node, it)| (node, &it.depends_on[..])))?
-            .into_iter()
-            .map(|it| it.into_iter().cloned().collect())
-            .collect();
+        let order: Vec<Vec<String>> =
+            waves(desired.iter().map(|(node, it)| (node, &it.depends_on[..])))?
+                .into_iter()
+                .map(|it| it.into_iter().cloned().collect())
+                .collect();
         for wave in order {
             let id_of = |node: &str| ids.get(node).cloned();
             let mut nodes = Vec::new();
@@ -75,8 +84,13 @@ impl Deployment<'_> {
                 let is_named = matches!(kind(&node), "schemas" | "volumes");
                 let links = if is_new || is_named { &wanted.depends_on[..] } else { &[] };
                 let settings = self.with_ids(kind(&node), &wanted.settings, links, &id_of);
-                let renamed_from = is_new.then(|| renames.claim(&node, &wanted, &settings)).flatten();
-                renames.refuse_a_taken_name(&node, &settings, renamed_from.as_ref().unwrap_or(&node))?;
+                let renamed_from =
+                    is_new.then(|| renames.claim(&node, &wanted, &settings)).flatten();
+                renames.refuse_a_taken_name(
+                    &node,
+                    &settings,
+                    renamed_from.as_ref().unwrap_or(&node),
+                )?;
                 nodes.push((node, wanted, renamed_from));
             }
             let examined = self.in_parallel(&nodes, |(node, wanted, renamed_from)| {
@@ -86,15 +100,24 @@ impl Deployment<'_> {
             });
             for ((node, wanted, renamed_from), examined) in nodes.into_iter().zip(examined) {
                 let (mut step, orphans) = examined?;
-                if let Some((id, live, changes)) =
-                    orphans.into_iter().find(|(id, ..)| adopted.insert((kind(&node).to_string(), id.clone())))
+                if let Some((id, live, changes)) = orphans
+                    .into_iter()
+                    .find(|(id, ..)| adopted.insert((kind(&node).to_string(), id.clone())))
                 {
                     strays.extend(
-                        (!adopt && !plan.state.creating.contains(&node)).then(|| format!("\n  {node} looks like {id}")),
+                        (!adopt && !plan.state.creating.contains(&node))
+                            .then(|| format!("\n  {node} looks like {id}")),
                     );
-                    step = Step { action: Action::Update, id: Some(id), remote: live, changes, ..step };
+                    step = Step {
+                        action: Action::Update,
+                        id: Some(id),
+                        remote: live,
+                        changes,
+                        ..step
+                    };
                 }
-                if kind(&node) == "volumes" && step.id.as_ref().is_some_and(|id| falls_with(&plan.steps, id).is_some())
+                if kind(&node) == "volumes"
+                    && step.id.as_ref().is_some_and(|id| falls_with(&plan.steps, id).is_some())
                 {
                     step.action = Action::Recreate;
                 }
@@ -106,11 +129,20 @@ impl Deployment<'_> {
                     Some(id) => ids.insert(node.clone(), step.new_id.clone().unwrap_or(id)),
                     None => ids.remove(&node),
                 };
-                let action =
-                    if renamed_from.is_some() && step.action == Action::Skip { Action::Update } else { step.action };
+                let action = if renamed_from.is_some() && step.action == Action::Skip {
+                    Action::Update
+                } else {
+                    step.action
+                };
                 plan.steps.insert(
                     node,
-                    Step { action, renamed_from, settings: wanted.settings, depends_on: wanted.depends_on, ..step },
+                    Step {
+                        action,
+                        renamed_from,
+                        settings: wanted.settings,
+                        depends_on: wanted.depends_on,
+                        ..step
+                    },
                 );
             }
         }
@@ -128,12 +160,16 @@ impl Deployment<'_> {
                 .map(|node| (node.clone(), Step::delete(&plan.state.entries[&node]))),
         );
         for (node, entry) in plan.state.entries.iter().filter(|(node, _)| kind(node) == "volumes") {
-            let mut steps =
-                plan.steps.iter().filter(|(it, step)| *it == node || step.renamed_from.as_ref() == Some(node));
+            let mut steps = plan
+                .steps
+                .iter()
+                .filter(|(it, step)| *it == node || step.renamed_from.as_ref() == Some(node));
             if let Some(schema) = falls_with(&plan.steps, &entry.id)
                 && !steps.any(|(_, step)| matches!(step.action, Action::Delete | Action::Recreate))
             {
-                bail!("deleting `{schema}` would also delete `{node}`, which is in it and which this deploy keeps");
+                bail!(
+                    "deleting `{schema}` would also delete `{node}`, which is in it and which this deploy keeps"
+                );
             }
         }
         Ok(plan)
@@ -143,25 +179,33 @@ impl Deployment<'_> {
     pub fn plan_destroy(&self) -> Result<Plan> {
         let state = self.read_state()?;
         for group in self.tree.entries_at("resources") {
-            for protected in group.value.entries().iter().filter(|it| it.value.is_true_at("lifecycle.prevent_destroy"))
+            for protected in group
+                .value
+                .entries()
+                .iter()
+                .filter(|it| it.value.is_true_at("lifecycle.prevent_destroy"))
             {
                 let node = format!("resources.{}.{}", group.key, protected.key);
                 // It may be deployed under a key that it has since lost.
-                let may_be_it =
-                    |other: &String| *other == node || (kind(other) == kind(&node) && self.tree.at(other).is_none());
+                let may_be_it = |other: &String| {
+                    *other == node || (kind(other) == kind(&node) && self.tree.at(other).is_none())
+                };
                 ensure!(!state.entries.keys().any(may_be_it), "`{node}` has `prevent_destroy`");
             }
         }
         let delete = |(node, entry): (&String, &Entry)| {
             let mut step = Step::delete(entry);
-            if let Some(flag) =
-                self.tree.at(&format!("{node}.lifecycle.{CASCADE}")).or(self.tree.at(&format!("{node}.{CASCADE}")))
+            if let Some(flag) = self
+                .tree
+                .at(&format!("{node}.lifecycle.{CASCADE}"))
+                .or(self.tree.at(&format!("{node}.{CASCADE}")))
             {
                 step.settings[CASCADE] = flag.to_json();
             }
             (node.clone(), step)
         };
-        let steps = state.entries.iter().filter(|(node, _)| self.manages(node)).map(delete).collect();
+        let steps =
+            state.entries.iter().filter(|(node, _)| self.manages(node)).map(delete).collect();
         Ok(Plan { steps, files: FileChanges::default(), select: Vec::new(), state })
     }
 
@@ -179,7 +223,9 @@ impl Deployment<'_> {
             Some(link) if planned.contains_key(&link.node) || ids.contains_key(&link.node) => {
                 bail!("`{node}` uses `{}`, which is not a field that `bundle` can read", link.label)
             }
-            Some(link) => bail!("`{node}` uses `{}`, which is neither selected nor deployed", link.label),
+            Some(link) => {
+                bail!("`{node}` uses `{}`, which is neither selected nor deployed", link.label)
+            }
             None => Ok(()),
         }
     }
@@ -194,27 +240,41 @@ impl Deployment<'_> {
         is_claimed: &dyn Fn(&str) -> bool,
     ) -> Result<(Step, Vec<Orphan>)> {
         let settings = &*self.with_ids(kind(node), &wanted.settings, &wanted.depends_on, id_of);
-        let step = Step { action: Action::Create, id: None, is_unrecorded: true, ..Step::delete(&Entry::default()) };
+        let step = Step {
+            action: Action::Create,
+            id: None,
+            is_unrecorded: true,
+            ..Step::delete(&Entry::default())
+        };
         let Some((entry, live)) = entry
-            .map(|entry| self.workspace.get(kind(node), &entry.id).map(|live| Some(entry).zip(live)))
+            .map(|entry| {
+                self.workspace.get(kind(node), &entry.id).map(|live| Some(entry).zip(live))
+            })
             .transpose()?
             .flatten()
         else {
-            let orphans =
-                if DEPLOYABLE.contains(&kind(node)) { self.orphans(node, settings, is_claimed)? } else { Vec::new() };
+            let orphans = if DEPLOYABLE.contains(&kind(node)) {
+                self.orphans(node, settings, is_claimed)?
+            } else {
+                Vec::new()
+            };
             return Ok((
                 step,
                 orphans
                     .into_iter()
-                    .map(|(id, live)| (id, live.clone(), changes(kind(node), &Json::Null, settings, &live)))
+                    .map(|(id, live)| {
+                        (id, live.clone(), changes(kind(node), &Json::Null, settings, &live))
+                    })
                     .collect(),
             ));
         };
         let mut changes = changes(kind(node), &entry.settings, settings, &live);
         changes.retain(|(path, change)| !is_no_change(kind(node), path, change, settings));
-        let fixed = FIXED_FIELDS.iter().filter(|(it, _)| *it == kind(node)).flat_map(|(_, fields)| *fields);
+        let fixed =
+            FIXED_FIELDS.iter().filter(|(it, _)| *it == kind(node)).flat_map(|(_, fields)| *fields);
         let needs_new = |(path, change): &(String, Change)| {
-            change.old != change.new && fixed.clone().any(|it| path == it || (it.contains('.') && path.starts_with(it)))
+            change.old != change.new
+                && fixed.clone().any(|it| path == it || (it.contains('.') && path.starts_with(it)))
         };
         let action = match &changes[..] {
             [] => Action::Skip,
@@ -227,7 +287,8 @@ impl Deployment<'_> {
                 action,
                 changes,
                 id: Some(entry.id.clone()),
-                new_id: natural_id(kind(node), settings).filter(|new| !new.eq_ignore_ascii_case(&entry.id)),
+                new_id: natural_id(kind(node), settings)
+                    .filter(|new| !new.eq_ignore_ascii_case(&entry.id)),
                 remote: if action == Action::Skip { Json::Null } else { live },
                 is_unrecorded,
                 ..step
@@ -242,12 +303,18 @@ fn falls_with<'s>(steps: &'s BTreeMap<String, Step>, volume: &str) -> Option<&'s
     let schema = volume.rsplit_once('.')?.0;
     let mut schemas = of_type(steps, "schemas");
     let holds_it = |step: &Step| step.id.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(schema));
-    schemas.find(|(_, it)| matches!(it.action, Action::Delete | Action::Recreate) && holds_it(it)).map(|(node, _)| node)
+    schemas
+        .find(|(_, it)| matches!(it.action, Action::Delete | Action::Recreate) && holds_it(it))
+        .map(|(node, _)| node)
 }
 
 /// What no call can change, or what the workspace does not keep as it was sent.
 fn is_no_change(kind: &str, path: &str, change: &Change, settings: &Json) -> bool {
-    let is_respelled = change.new.as_str().zip(change.remote.as_str()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b));
+    let is_respelled = change
+        .new
+        .as_str()
+        .zip(change.remote.as_str())
+        .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b));
     match (kind, path) {
         ("schemas" | "volumes", "name" | "schema_name" | "catalog_name") => is_respelled,
         ("schemas", _) => path.starts_with("properties") && settings.get("properties").is_none(),

@@ -52,19 +52,23 @@ impl Deployment<'_> {
                 .for_each(|it| refuse(it.span, "`dynamic_version` is not carried out".into()))
         });
         for kind in tree.entries_at("resources") {
-            for resource in kind
-                .value
-                .entries()
-                .iter()
-                .filter(|it| super::plan::is_chosen(select, &format!("resources.{}.{}", kind.key, it.key)))
-            {
+            for resource in kind.value.entries().iter().filter(|it| {
+                super::plan::is_chosen(select, &format!("resources.{}.{}", kind.key, it.key))
+            }) {
                 if !DEPLOYABLE.contains(&kind.key.as_str()) {
                     refuse(
                         resource.key_span,
-                        format!("`{}.{}` is of a type that `bundle` does not deploy", kind.key, resource.key),
+                        format!(
+                            "`{}.{}` is of a type that `bundle` does not deploy",
+                            kind.key, resource.key
+                        ),
                     );
                 } else if kind.key == "jobs" && !self.workspace.has_extensions() {
-                    embedded_only(&resource.value, Type::ROOT.at("resources.jobs.*").unwrap_or(Type::Any), &mut refuse);
+                    embedded_only(
+                        &resource.value,
+                        Type::ROOT.at("resources.jobs.*").unwrap_or(Type::Any),
+                        &mut refuse,
+                    );
                     let job = Job::new(resource);
                     let defaults: Vec<Use> = job
                         .node
@@ -79,7 +83,10 @@ impl Deployment<'_> {
                         .chain(&defaults)
                         .filter(|it| matches!(it.reference(), Some(Reference::Expression(_))))
                     {
-                        refuse(used.node.span, format!("`{}` works only on the embedded engine", used.found.text));
+                        refuse(
+                            used.node.span,
+                            format!("`{}` works only on the embedded engine", used.found.text),
+                        );
                     }
                 }
             }
@@ -114,16 +121,20 @@ impl Deployment<'_> {
 
     /// The checks that need the caller, or the branch, and that `--force` overrides.
     pub fn refuse_a_wrong_setting(&self) -> Result<()> {
-        let (wanted, actual) = (self.tree.str_at("bundle.git.branch"), self.tree.str_at("bundle.git.actual_branch"));
+        let (wanted, actual) =
+            (self.tree.str_at("bundle.git.branch"), self.tree.str_at("bundle.git.actual_branch"));
         ensure!(
             actual.is_none() || wanted == actual,
             "the target is for branch `{}`, and this is `{}`; `--force` deploys anyway",
             wanted.unwrap_or_default(),
             actual.unwrap_or_default()
         );
-        let is_personal = !self.bundle.resolved().has_own_root_path && uuid::Uuid::try_parse(&self.user).is_err();
-        let has_run_as = self.tree.entries_at("resources.jobs").iter().all(|job| job.value.has("run_as"));
-        let is_production = self.tree.str_at("bundle.mode") == Some("production") && !self.workspace.is_embedded();
+        let is_personal =
+            !self.bundle.resolved().has_own_root_path && uuid::Uuid::try_parse(&self.user).is_err();
+        let has_run_as =
+            self.tree.entries_at("resources.jobs").iter().all(|job| job.value.has("run_as"));
+        let is_production =
+            self.tree.str_at("bundle.mode") == Some("production") && !self.workspace.is_embedded();
         ensure!(
             !(is_production && is_personal && !has_run_as),
             "a production target needs its own `workspace.root_path`, or each person would deploy a copy"
@@ -133,8 +144,12 @@ impl Deployment<'_> {
 }
 
 fn embedded_only(node: &Node, ty: Type, refuse: &mut impl FnMut(Span, String)) {
-    node.items().iter().for_each(|item| embedded_only(item, ty.item().unwrap_or(Type::Any), refuse));
-    for (entry, field) in node.entries().iter().filter_map(|entry| Some((entry, ty.as_struct()?.field(&entry.key)?))) {
+    node.items()
+        .iter()
+        .for_each(|item| embedded_only(item, ty.item().unwrap_or(Type::Any), refuse));
+    for (entry, field) in
+        node.entries().iter().filter_map(|entry| Some((entry, ty.as_struct()?.field(&entry.key)?)))
+    {
         if field.embedded_only {
             refuse(entry.key_span, format!("`{}` works only on the embedded engine", entry.key))
         } else {

@@ -23,14 +23,25 @@ impl Plan {
         if self.state.masked.is_empty() && passed.is_empty() {
             return;
         }
-        let deployed =
-            self.state.entries.values().map(|it| &it.settings).chain(self.steps.values().map(|it| &it.settings));
-        let noted = deployed.flat_map(strings).collect::<foldhash::HashSet<_>>().into_iter().filter_map(|text| {
-            let hash = sha256(text.as_bytes());
-            let is_secret =
-                self.state.masked.get(&hash).copied().max(holds(text, passed).then(|| holds(text, secrets)))?;
-            Some((hash, is_secret))
-        });
+        let deployed = self
+            .state
+            .entries
+            .values()
+            .map(|it| &it.settings)
+            .chain(self.steps.values().map(|it| &it.settings));
+        let noted =
+            deployed.flat_map(strings).collect::<foldhash::HashSet<_>>().into_iter().filter_map(
+                |text| {
+                    let hash = sha256(text.as_bytes());
+                    let is_secret = self
+                        .state
+                        .masked
+                        .get(&hash)
+                        .copied()
+                        .max(holds(text, passed).then(|| holds(text, secrets)))?;
+                    Some((hash, is_secret))
+                },
+            );
         self.state.masked = noted.collect();
     }
 
@@ -39,12 +50,19 @@ impl Plan {
         let mut earlier = Vec::new();
         for (_, change) in self.changed().flat_map(|(_, step)| &step.changes) {
             let new = strings(&change.new);
-            let is_now_secret = new.iter().any(|text| holds(text, &secrets) || text.contains("{{secrets/"));
+            let is_now_secret =
+                new.iter().any(|text| holds(text, &secrets) || text.contains("{{secrets/"));
             let is_noted = |text: &str| {
-                self.state.masked.get(&sha256(text.as_bytes())).is_some_and(|is_secret| *is_secret || is_published)
+                self.state
+                    .masked
+                    .get(&sha256(text.as_bytes()))
+                    .is_some_and(|is_secret| *is_secret || is_published)
             };
             let old = [&change.old, &change.remote].into_iter().flat_map(strings);
-            earlier.extend(old.filter(|text| is_noted(text) || (is_now_secret && !new.contains(text))).cloned());
+            earlier.extend(
+                old.filter(|text| is_noted(text) || (is_now_secret && !new.contains(text)))
+                    .cloned(),
+            );
         }
         [earlier, secrets].concat()
     }

@@ -68,7 +68,11 @@ pub fn resource(node: &str) -> &str {
 impl Deployment<'_> {
     pub fn read_state(&self) -> Result<State> {
         let path = self.state_file("resources.json")?;
-        let stored = self.workspace.read(&path)?.map(|bytes| serde_json::from_slice::<State>(&bytes)).transpose();
+        let stored = self
+            .workspace
+            .read(&path)?
+            .map(|bytes| serde_json::from_slice::<State>(&bytes))
+            .transpose();
         let stored = stored.with_context(|| format!("`{path}` is damaged"))?;
         if let Some(terraform) = self.workspace.read(&self.state_file("terraform.tfstate")?)? {
             let serial = serde_json::from_slice::<Json>(&terraform)
@@ -82,7 +86,8 @@ impl Deployment<'_> {
             }
         }
         let mut state = stored.unwrap_or(State { state_version: 2, ..State::default() });
-        let has_features = state.other.get("features").is_some_and(|it| !it.is_null() && it.to_string().len() > 2);
+        let has_features =
+            state.other.get("features").is_some_and(|it| !it.is_null() && it.to_string().len() > 2);
         ensure!(
             (2..=3).contains(&state.state_version) && !has_features,
             "`{path}` has version {} or features that this `bundle` does not know; upgrade, or deploy with the official CLI",

@@ -54,11 +54,18 @@ pub(super) fn lay_out(picture: &Picture) -> Layout {
             let mut wishes: Vec<(usize, f64)> = stack.iter().map(|at| (*at, wanted(*at))).collect();
             wishes.sort_by(|a, b| a.1.total_cmp(&b.1));
             *stack = wishes.iter().map(|(at, _)| *at).collect();
-            spread(&wishes, size).into_iter().zip(&*stack).for_each(|(height, at)| heights[*at] = height);
+            spread(&wishes, size)
+                .into_iter()
+                .zip(&*stack)
+                .for_each(|(height, at)| heights[*at] = height);
         }
         stacks.reverse();
     }
-    let top = heights.iter().enumerate().map(|(at, height)| height - size(at) / 2.0).fold(f64::MAX, f64::min);
+    let top = heights
+        .iter()
+        .enumerate()
+        .map(|(at, height)| height - size(at) / 2.0)
+        .fold(f64::MAX, f64::min);
     Layout { columns, heights: heights.into_iter().map(|height| height - top).collect(), routes }
 }
 

@@ -39,6 +39,8 @@ impl Picture {
             let graph = TaskGraph::new(self.shapes.len(), arrows.map(|it| (it.from, it.to)));
             graph.depths().map(|depths| (graph, depths))
         };
-        ranked(false).or_else(|| ranked(true)).unwrap_or_else(|| (TaskGraph::new(0, []), Vec::new()))
+        ranked(false)
+            .or_else(|| ranked(true))
+            .unwrap_or_else(|| (TaskGraph::new(0, []), Vec::new()))
     }
 }

@@ -16,13 +16,18 @@ const MARGIN: f64 = 12.0;
 
 fn clipped(text: &str) -> String {
     let text = text.replace(char::is_control, " ");
-    if text.chars().count() > LONGEST_LABEL { format!("{text:.0$}…", LONGEST_LABEL - 1) } else { text }
+    if text.chars().count() > LONGEST_LABEL {
+        format!("{text:.0$}…", LONGEST_LABEL - 1)
+    } else {
+        text
+    }
 }
 
 impl Picture {
     pub fn svg(&self) -> String {
         let (layout, is_compact) = (lay_out(self), self.shapes.len() >= COMPACT_FROM);
-        let (height, pitch, gap, font) = if is_compact { (20.0, 25.0, 44.0, 11.0) } else { (48.0, 66.0, 56.0, 13.0) };
+        let (height, pitch, gap, font) =
+            if is_compact { (20.0, 25.0, 44.0, 11.0) } else { (48.0, 66.0, 56.0, 13.0) };
         let mut widths = vec![0.0_f64; layout.columns.iter().max().map_or(0, |last| last + 1)];
         for (shape, column) in self.shapes.iter().zip(&layout.columns) {
             let letters = |text: &str| text.chars().count().min(LONGEST_LABEL) as f64;
@@ -33,12 +38,21 @@ impl Picture {
             };
             widths[*column] = widths[*column].max(longest * font * 0.62 + 24.0);
         }
-        let lefts: Vec<f64> =
-            widths.iter().scan(MARGIN, |next, width| Some(std::mem::replace(next, *next + width + gap))).collect();
-        let place =
-            |at: usize| (lefts[layout.columns[at]], widths[layout.columns[at]], MARGIN + layout.heights[at] * pitch);
-        let right = lefts.last().zip(widths.last()).map_or(0.0, |(left, width)| left + width) + MARGIN;
-        let bottom = (layout.heights.iter().fold(0.0, |a: f64, b| a.max(*b)) + 0.5) * pitch + 2.0 * MARGIN;
+        let lefts: Vec<f64> = widths
+            .iter()
+            .scan(MARGIN, |next, width| Some(std::mem::replace(next, *next + width + gap)))
+            .collect();
+        let place = |at: usize| {
+            (
+                lefts[layout.columns[at]],
+                widths[layout.columns[at]],
+                MARGIN + layout.heights[at] * pitch,
+            )
+        };
+        let right =
+            lefts.last().zip(widths.last()).map_or(0.0, |(left, width)| left + width) + MARGIN;
+        let bottom =
+            (layout.heights.iter().fold(0.0, |a: f64, b| a.max(*b)) + 0.5) * pitch + 2.0 * MARGIN;
 
         let mut out = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"picture{}\" width=\"{right:.0}\" height=\"{bottom:.0}\" viewBox=\"0 0 {right:.0} {bottom:.0}\" \
@@ -49,11 +63,18 @@ impl Picture {
         );
         for (arrow, route) in self.arrows.iter().zip(&layout.routes) {
             let (left, width, mut y) = place(arrow.from);
-            let (mut x, mut path, mut label_at) = (left + width, format!("M{:.0} {y:.0}", left + width), (0.0, 0.0));
+            let (mut x, mut path, mut label_at) =
+                (left + width, format!("M{:.0} {y:.0}", left + width), (0.0, 0.0));
             for &at in &route[1..] {
                 let (left, width, next) = place(at);
-                write!(path, "C{0:.0} {y:.0} {0:.0} {next:.0} {left:.0} {next:.0}", (x + left) / 2.0).ok();
-                (label_at, x, y) = ((left - 8.0, next + if next > y { 14.0 } else { -6.0 }), left + width, next);
+                write!(
+                    path,
+                    "C{0:.0} {y:.0} {0:.0} {next:.0} {left:.0} {next:.0}",
+                    (x + left) / 2.0
+                )
+                .ok();
+                (label_at, x, y) =
+                    ((left - 8.0, next + if next > y { 14.0 } else { -6.0 }), left + width, next);
                 path.extend((at != arrow.to).then(|| format!("H{x:.0}")));
             }
             writeln!(out, "<path class=\"arrow\" d=\"{path}\" fill=\"none\" stroke=\"#8c96a3\" stroke-width=\"1.2\" marker-end=\"url(#tip)\"/>").ok();
@@ -64,7 +85,11 @@ impl Picture {
         }
         for (at, shape) in self.shapes.iter().enumerate() {
             let ((left, width, y), tag) = (place(at), if shape.link.is_some() { "a" } else { "g" });
-            let link = shape.link.as_ref().map(|link| format!(" href=\"{}\"", HtmlEscape(link))).unwrap_or_default();
+            let link = shape
+                .link
+                .as_ref()
+                .map(|link| format!(" href=\"{}\"", HtmlEscape(link)))
+                .unwrap_or_default();
             let (x, top, tip) = (
                 left + 12.0,
                 y - height / 2.0,

@@ -12,20 +12,26 @@ impl Picture {
         let mut incoming = vec![Vec::new(); count];
         self.arrows.iter().for_each(|arrow| incoming[arrow.to].push(arrow));
         let mut open_parents: Vec<usize> = (0..count).map(|at| graph.parents(at).count()).collect();
-        let mut open_children: Vec<usize> = (0..count).map(|at| graph.children(at).count()).collect();
+        let mut open_children: Vec<usize> =
+            (0..count).map(|at| graph.children(at).count()).collect();
         // Going deep first ends each lane soon.
         let mut ready: Vec<usize> = (0..count).rev().filter(|at| open_parents[*at] == 0).collect();
         let (mut lanes, mut drawn): (Vec<Option<usize>>, Vec<(usize, String)>) = Default::default();
         while let Some(shape) = ready.pop() {
             let before = lanes.clone();
-            let joined: Vec<usize> =
-                graph.parents(shape).filter_map(|parent| before.iter().position(|it| *it == Some(parent))).collect();
+            let joined: Vec<usize> = graph
+                .parents(shape)
+                .filter_map(|parent| before.iter().position(|it| *it == Some(parent)))
+                .collect();
             graph.parents(shape).for_each(|parent| open_children[parent] -= 1);
             lanes.iter_mut().for_each(|lane| *lane = lane.filter(|it| open_children[*it] > 0));
             let ended = joined.iter().copied().filter(|lane| lanes[*lane].is_none()).min();
             let own = ended.or(lanes.iter().position(Option::is_none)).unwrap_or(lanes.len());
             lanes.resize(lanes.len().max(own + 1), None);
-            let (first, last) = (joined.iter().fold(own, |a, b| a.min(*b)), joined.iter().fold(own, |a, b| a.max(*b)));
+            let (first, last) = (
+                joined.iter().fold(own, |a, b| a.min(*b)),
+                joined.iter().fold(own, |a, b| a.max(*b)),
+            );
             let cell = |lane: usize| {
                 let mark = match (joined.contains(&lane), lanes[lane].is_some()) {
                     _ if lane == own => {
@@ -42,10 +48,19 @@ impl Picture {
                 };
                 [mark, if (first..last).contains(&lane) { '─' } else { ' ' }]
             };
-            drawn.push((shape, (0..lanes.len().min(MOST_LANES)).flat_map(cell).collect::<String>().trim_end().into()));
+            drawn.push((
+                shape,
+                (0..lanes.len().min(MOST_LANES))
+                    .flat_map(cell)
+                    .collect::<String>()
+                    .trim_end()
+                    .into(),
+            ));
             lanes[own] = Some(shape).filter(|it| open_children[*it] > 0);
             let mut children: Vec<usize> = graph.children(shape).collect();
-            children.sort_unstable_by_key(|child| (open_children[*child] == 0, std::cmp::Reverse(*child)));
+            children.sort_unstable_by_key(|child| {
+                (open_children[*child] == 0, std::cmp::Reverse(*child))
+            });
             for child in children {
                 open_parents[child] -= 1;
                 ready.extend((open_parents[child] == 0).then_some(child));
@@ -54,12 +69,22 @@ impl Picture {
         let is_tangled = lanes.len() > MOST_LANES;
         let row = |(shape, lanes): (usize, String)| {
             let worth_saying = incoming[shape].iter().filter(|it| {
-                is_tangled || !it.label.is_empty() || !graph.parents(shape).any(|parent| parent == it.from)
+                is_tangled
+                    || !it.label.is_empty()
+                    || !graph.parents(shape).any(|parent| parent == it.from)
             });
             let said: Vec<String> = worth_saying
-                .map(|it| format!("{} ({})", self.shapes[it.from].label, it.label).trim_end_matches(" ()").into())
+                .map(|it| {
+                    format!("{} ({})", self.shapes[it.from].label, it.label)
+                        .trim_end_matches(" ()")
+                        .into()
+                })
                 .collect();
-            let after = if said.is_empty() { String::new() } else { format!("; after {}", said.join(", ")) };
+            let after = if said.is_empty() {
+                String::new()
+            } else {
+                format!("; after {}", said.join(", "))
+            };
             [
                 if is_tangled { "●".into() } else { lanes },
                 self.shapes[shape].label.clone(),

@@ -34,8 +34,17 @@ pub struct Cause {
 
 impl Engine<'_> {
     pub fn submit(&mut self, plan: Plan, cause: Cause) -> Result<i64> {
-        let Cause { trigger, is_by_hand, name, parent_attempt, must_queue, is_one_off, mut reason, mut details, mark } =
-            cause;
+        let Cause {
+            trigger,
+            is_by_hand,
+            name,
+            parent_attempt,
+            must_queue,
+            is_one_off,
+            mut reason,
+            mut details,
+            mark,
+        } = cause;
         self.runtime.secrets.seal(&mut reason);
         edit_strings(&mut details, &|text| self.runtime.secrets.seal(text));
         let (target, job) = (plan.target.clone(), plan.job.key.clone());
@@ -69,7 +78,13 @@ impl Engine<'_> {
     }
 
     /// Runs tasks of an ended run again, from a new plan. With `parent_attempt`, the run becomes that attempt's child.
-    pub fn repair(&mut self, id: i64, plan: Plan, rerun: Rerun, parent_attempt: Option<i64>) -> Result<i64> {
+    pub fn repair(
+        &mut self,
+        id: i64,
+        plan: Plan,
+        rerun: Rerun,
+        parent_attempt: Option<i64>,
+    ) -> Result<i64> {
         let store = self.store;
         self.enlist(plan, true, None, || {
             let mut run = store.run(id)?.with_context(|| format!("there is no run {id}"))?;
@@ -81,7 +96,13 @@ impl Engine<'_> {
                 rerun,
             });
             let parent_attempt = parent_attempt.or(run.parent_attempt);
-            Ok(Run { phase: Phase::Queued, message: String::new(), is_interrupted: false, parent_attempt, ..run })
+            Ok(Run {
+                phase: Phase::Queued,
+                message: String::new(),
+                is_interrupted: false,
+                parent_attempt,
+                ..run
+            })
         })
     }
 
@@ -110,7 +131,8 @@ impl Engine<'_> {
             };
             run.inputs = plan.inputs.clone();
             run.inputs.edit_text(&|text| secrets.seal(text));
-            run.parameters = shown.parameters.iter().map(|it| (it.name.clone(), it.value.to_string())).collect();
+            run.parameters =
+                shown.parameters.iter().map(|it| (it.name.clone(), it.value.to_string())).collect();
             if run.repairs.is_empty() {
                 run.inherited_values = self.earlier_values(&plan, &mut notes)?;
             }
@@ -124,15 +146,20 @@ impl Engine<'_> {
             let may_queue = limit > 0 && (plan.job.queue || must_queue || !self.is_admitting);
             let is_queue_full = || {
                 Ok::<_, anyhow::Error>(
-                    self.queued.len() >= MOST_QUEUED && store.has_runs_ahead(&run, limit + MOST_QUEUED)?,
+                    self.queued.len() >= MOST_QUEUED
+                        && store.has_runs_ahead(&run, limit + MOST_QUEUED)?,
                 )
             };
-            let cause =
-                if !may_queue { Some("does not queue") } else { is_queue_full()?.then_some("its queue is full") };
+            let cause = if !may_queue {
+                Some("does not queue")
+            } else {
+                is_queue_full()?.then_some("its queue is full")
+            };
             if !self.try_admit(&mut run, &plan)?
                 && let Some(cause) = cause
             {
-                let message = format!("the job is at its `max_concurrent_runs` of {limit}, and {cause}");
+                let message =
+                    format!("the job is at its `max_concurrent_runs` of {limit}, and {cause}");
                 run.end(Outcome::MaximumConcurrentRunsReached, message, now());
                 self.put_changed_run(&mut run, &plan)?;
             }
@@ -154,7 +181,8 @@ impl Engine<'_> {
     }
 
     fn try_admit(&self, run: &mut Run, plan: &Plan) -> Result<bool> {
-        let has_room = self.is_admitting && !self.store.has_runs_ahead(run, plan.job.max_concurrent_runs)?;
+        let has_room =
+            self.is_admitting && !self.store.has_runs_ahead(run, plan.job.max_concurrent_runs)?;
         if has_room {
             run.phase = Phase::Running;
             run.start_time.get_or_insert(now());
@@ -164,7 +192,10 @@ impl Engine<'_> {
     }
 
     pub(super) fn start(&mut self, mut start: Start) {
-        start.history.iter_mut().for_each(|attempt| attempt.edit_text(&|text| self.runtime.secrets.unseal(text)));
+        start
+            .history
+            .iter_mut()
+            .for_each(|attempt| attempt.edit_text(&|text| self.runtime.secrets.unseal(text)));
         self.observer.run_changed(&start.run, &start.plan);
         let values = start.run.inherited_values.values_mut().flat_map(|values| values.values_mut());
         values.for_each(|value| edit_strings(value, &|text| self.runtime.secrets.unseal(text)));
@@ -183,7 +214,10 @@ impl Engine<'_> {
             }
         }
         for (id, run) in admitted {
-            self.queued.remove(&id).into_iter().for_each(|start| self.start(Start { run: run.clone(), ..start }));
+            self.queued
+                .remove(&id)
+                .into_iter()
+                .for_each(|start| self.start(Start { run: run.clone(), ..start }));
         }
         Ok(())
     }
@@ -210,7 +244,8 @@ impl Engine<'_> {
 
     /// The values of the tasks that the plan leaves out, each from the latest run in which it succeeded.
     fn earlier_values(&self, plan: &Plan, notes: &mut Vec<String>) -> Result<Values> {
-        let mut values: Values = plan.omitted.iter().map(|key| (key.clone(), Default::default())).collect();
+        let mut values: Values =
+            plan.omitted.iter().map(|key| (key.clone(), Default::default())).collect();
         let mut missing: Vec<&String> = plan.omitted.iter().collect();
         let filter = Filter {
             job: Some(&plan.job.key),
@@ -230,11 +265,18 @@ impl Engine<'_> {
                 );
             }
             missing.retain(|key| {
-                let Some(attempt) = latest.get(key.as_str()).filter(|it| it.outcome == Some(Outcome::Success)) else {
+                let Some(attempt) =
+                    latest.get(key.as_str()).filter(|it| it.outcome == Some(Outcome::Success))
+                else {
                     return true;
                 };
                 let given = plan.inputs.task_values.get(*key);
-                if attempt.output.values.keys().any(|name| !given.is_some_and(|it| it.contains_key(name))) {
+                if attempt
+                    .output
+                    .values
+                    .keys()
+                    .any(|name| !given.is_some_and(|it| it.contains_key(name)))
+                {
                     notes.push(format!("the values of task `{key}` come from run {}", earlier.id));
                 }
                 values.insert(key.to_string(), attempt.output.values.clone());

@@ -17,17 +17,24 @@ pub fn times(plan: &Plan, first: Timestamp, last: Timestamp) -> Result<Vec<Times
         times.take_while(|time| *time <= last).take(MOST_RUNS + 1).collect::<Vec<_>>()
     };
     let just_before = first.checked_sub(SignedDuration::from_nanos(1))?;
-    let scheduled =
-        plan.schedules.iter().filter_map(|it| Some((it.cron.parse::<Cron>().ok()?, time_zone::parse(&it.time_zone)?)));
-    let mut times: Vec<Timestamp> =
-        scheduled.flat_map(|(cron, zone)| within(&mut cron.times_after(just_before, &zone))).collect();
+    let scheduled = plan
+        .schedules
+        .iter()
+        .filter_map(|it| Some((it.cron.parse::<Cron>().ok()?, time_zone::parse(&it.time_zone)?)));
+    let mut times: Vec<Timestamp> = scheduled
+        .flat_map(|(cron, zone)| within(&mut cron.times_after(just_before, &zone)))
+        .collect();
     if plan.schedules.is_empty() {
-        times =
-            within(&mut std::iter::successors(Some(first), |day| day.checked_add(SignedDuration::from_hours(24)).ok()));
+        times = within(&mut std::iter::successors(Some(first), |day| {
+            day.checked_add(SignedDuration::from_hours(24)).ok()
+        }));
     }
     times.sort_unstable();
     times.dedup();
-    ensure!(times.len() <= MOST_RUNS, "the range holds more than {MOST_RUNS} runs; backfill it in parts");
+    ensure!(
+        times.len() <= MOST_RUNS,
+        "the range holds more than {MOST_RUNS} runs; backfill it in parts"
+    );
     Ok(times)
 }
 
@@ -43,10 +50,17 @@ impl Engine<'_> {
         };
         let (mut waiting, mut active, mut runs) = (times.iter(), Vec::new(), Vec::new());
         loop {
-            let room = if self.is_cancelled { 0 } else { first.job.max_concurrent_runs.max(1) - active.len() };
+            let room = if self.is_cancelled {
+                0
+            } else {
+                first.job.max_concurrent_runs.max(1) - active.len()
+            };
             for &logical_time in waiting.by_ref().take(room) {
-                let plan =
-                    self.jobs.plan(&first.target, &first.job.key, Inputs { logical_time, ..first.inputs.clone() })?;
+                let plan = self.jobs.plan(
+                    &first.target,
+                    &first.job.key,
+                    Inputs { logical_time, ..first.inputs.clone() },
+                )?;
                 active.push(self.submit(plan, cause.clone())?);
             }
             let Some(run) = self.next_ended()? else { break };

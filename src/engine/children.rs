@@ -44,13 +44,25 @@ impl Engine<'_> {
     fn start_child(&mut self, work: &Work) -> Result<(i64, bool)> {
         let settings = settings(work).context("this is not a `run_job_task`")?;
         let name = settings.run_name.as_ref().map(Template::to_string);
-        let (parent_attempt, job) =
-            (Some(work.attempt.id), super::external::key_today(self.store, &work.run, &settings.job)?);
+        let (parent_attempt, job) = (
+            Some(work.attempt.id),
+            super::external::key_today(self.store, &work.run, &settings.job)?,
+        );
         // After a crash the child carries on from where it was, so that none of its finished tasks runs again.
-        let resumed = work.interrupted.map(|attempt| self.store.run_started_by(attempt)).transpose()?.flatten();
-        let duplicate =
-            name.as_ref().map(|name| self.store.run_named(&work.run.target, &job, name)).transpose()?.flatten();
-        let starter = duplicate.as_ref().filter(|it| work.run.is_parent_of(it)).and_then(|it| it.parent_attempt);
+        let resumed = work
+            .interrupted
+            .map(|attempt| self.store.run_started_by(attempt))
+            .transpose()?
+            .flatten();
+        let duplicate = name
+            .as_ref()
+            .map(|name| self.store.run_named(&work.run.target, &job, name))
+            .transpose()?
+            .flatten();
+        let starter = duplicate
+            .as_ref()
+            .filter(|it| work.run.is_parent_of(it))
+            .and_then(|it| it.parent_attempt);
         let starter = starter.map(|id| self.store.attempt(id)).transpose()?.flatten();
         let is_own = starter.is_some_and(|it| it.label() == work.attempt.label());
         let (mut earlier, rerun) = match (resumed, duplicate) {
@@ -69,7 +81,9 @@ impl Engine<'_> {
                     run.id
                 )
             }
-            (None, Some(run)) if run.outcome().is_none() => return self.cancel(run.id).map(|()| (run.id, true)),
+            (None, Some(run)) if run.outcome().is_none() => {
+                return self.cancel(run.id).map(|()| (run.id, true));
+            }
             (None, Some(run)) => (run, Rerun::Everything),
             (None, None) => {
                 let plan = self.jobs.plan(&work.run.target, &job, inputs(settings, &work.run)?)?;
@@ -78,7 +92,11 @@ impl Engine<'_> {
                     is_by_hand: work.run.is_by_hand,
                     name,
                     parent_attempt,
-                    reason: format!("task `{}` of run {} started it", work.attempt.label(), work.run.id),
+                    reason: format!(
+                        "task `{}` of run {} started it",
+                        work.attempt.label(),
+                        work.run.id
+                    ),
                     ..Cause::default()
                 };
                 return Ok((self.submit(plan, cause)?, false));
@@ -99,10 +117,14 @@ impl Engine<'_> {
 
     pub(super) fn look_at_children(&mut self) -> Result<()> {
         for (step, child) in std::mem::take(&mut self.children) {
-            let run =
-                self.store.run(child.run)?.with_context(|| format!("run {} is gone from the database", child.run))?;
+            let run = self
+                .store
+                .run(child.run)?
+                .with_context(|| format!("run {} is gone from the database", child.run))?;
             match settings(&child.work).and_then(|settings| verdict(settings, &run)) {
-                _ if child.is_awaiting_reset && run.outcome().is_some() => self.begin_child(child.work)?,
+                _ if child.is_awaiting_reset && run.outcome().is_some() => {
+                    self.begin_child(child.work)?
+                }
                 Some(mut report) if !child.is_awaiting_reset => {
                     report.output.child_run = Some(run.id);
                     self.report(step, report);
@@ -122,10 +144,12 @@ fn inputs(settings: &ChildRun, parent: &Run) -> Result<Inputs> {
     };
     inputs.is_from_parent = true;
     if let Some(text) = settings.logical_time.as_ref().map(Template::to_string) {
-        inputs.logical_time = parse_instant(&text)
-            .with_context(|| format!("`execution_date` is `{text}`, which is not a date or a time"))?;
+        inputs.logical_time = parse_instant(&text).with_context(|| {
+            format!("`execution_date` is `{text}`, which is not a date or a time")
+        })?;
     }
-    inputs.parameters = settings.parameters.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
+    inputs.parameters =
+        settings.parameters.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
     if let Some(conf) = &settings.conf {
         let conf: serde_json::Map<String, Json> =
             serde_json::from_str(&conf.to_string()).context("`conf` must be a JSON object")?;
@@ -147,7 +171,9 @@ fn verdict(settings: &ChildRun, run: &Run) -> Option<Report> {
     let message = format!("run {} of job `{}` {said}", run.id, run.job);
     let was_refused = run.phase == Phase::Ended(Outcome::MaximumConcurrentRunsReached);
     if !was_refused
-        && (!settings.wait || (settings.allowed_states.contains(&state) && !settings.failed_states.contains(&state)))
+        && (!settings.wait
+            || (settings.allowed_states.contains(&state)
+                && !settings.failed_states.contains(&state)))
     {
         return Some(Report::succeeded(message));
     }

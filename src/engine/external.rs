@@ -15,25 +15,35 @@ pub(super) fn key_today(store: &Store, own: &Run, key: &str) -> Result<String> {
 }
 
 pub(super) fn check(store: &Store, own: &Run, probe: &Probe) -> Result<Report> {
-    let Probe::ExternalTask { job, task_key, delta_seconds, allowed_states, failed_states } = probe else {
+    let Probe::ExternalTask { job, task_key, delta_seconds, allowed_states, failed_states } = probe
+    else {
         bail!("this is not an `external_task`")
     };
     let job = &key_today(store, own, job)?;
-    let time = own.inputs.logical_time.as_millisecond().saturating_sub(delta_seconds.saturating_mul(1000));
+    let time =
+        own.inputs.logical_time.as_millisecond().saturating_sub(delta_seconds.saturating_mul(1000));
     let midnight = time.saturating_sub(time.rem_euclid(DAY));
     // Nobody starts two runs by hand in the same millisecond, so then the date is enough.
     let is_match = |run: &Run| {
         run.outcome() != Some(Outcome::MaximumConcurrentRunsReached)
-            && (own.is_by_hand || run.is_by_hand || run.inputs.logical_time.as_millisecond() == time)
+            && (own.is_by_hand
+                || run.is_by_hand
+                || run.inputs.logical_time.as_millisecond() == time)
     };
     let mut watched = None;
-    for run in
-        store.runs_between(&own.target, job, midnight..midnight.saturating_add(DAY))?.into_iter().filter(is_match)
+    for run in store
+        .runs_between(&own.target, job, midnight..midnight.saturating_add(DAY))?
+        .into_iter()
+        .filter(is_match)
     {
         // A run of only some tasks says nothing about the job, or about the tasks that it left out.
         if (run.inputs.only.is_empty() && run.inputs.skip.is_empty())
             || (task_key.as_ref().is_some_and(|key| !run.inputs.skip.contains(key))
-                && store.plan(run.id)?.tasks.iter().any(|task| Some(&task.key) == task_key.as_ref()))
+                && store
+                    .plan(run.id)?
+                    .tasks
+                    .iter()
+                    .any(|task| Some(&task.key) == task_key.as_ref()))
         {
             watched = Some(run);
             break;
@@ -46,7 +56,10 @@ pub(super) fn check(store: &Store, own: &Run, probe: &Probe) -> Result<Report> {
             Timestamp::from_millisecond(time).unwrap_or_default().strftime(format)
         )));
     };
-    let state = task_key.as_ref().map_or(Ok(run.airflow_state()), |key| task_state(store, &run, key))?.to_string();
+    let state = task_key
+        .as_ref()
+        .map_or(Ok(run.airflow_state()), |key| task_state(store, &run, key))?
+        .to_string();
     let subject = format!(
         "{}run {} of job `{job}`",
         task_key.as_ref().map(|key| format!("task `{key}` in ")).unwrap_or_default(),

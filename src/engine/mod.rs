@@ -114,13 +114,18 @@ impl<'a> Engine<'a> {
         let (outbox, inbox) = channel();
         let waker = outbox.clone();
         let cannot = || format!("cannot write to the state folder `{}`", store.folder().display());
-        let owner = Owner::register(store.folder(), is_service, move || waker.send(Message::Wake).is_ok())
-            .with_context(cannot)?;
+        let owner =
+            Owner::register(store.folder(), is_service, move || waker.send(Message::Wake).is_ok())
+                .with_context(cannot)?;
         Ok(Engine {
             store,
             jobs,
             observer,
-            runtime: Arc::new(Runtime::start(setup, &owner.id, owner.tasks_lock().with_context(cannot)?)?),
+            runtime: Arc::new(Runtime::start(
+                setup,
+                &owner.id,
+                owner.tasks_lock().with_context(cannot)?,
+            )?),
             owner,
             machine: Machine::new(workers),
             events: VecDeque::new(),
@@ -162,7 +167,8 @@ impl<'a> Engine<'a> {
 
     /// With no target, those of every target.
     pub fn forget_old_runs(&self, target: Option<&str>) -> Result<()> {
-        let oldest = now() - i64::from(self.runtime.settings.run.keep_days.unwrap_or(DAYS_KEPT)) * 86_400_000;
+        let oldest = now()
+            - i64::from(self.runtime.settings.run.keep_days.unwrap_or(DAYS_KEPT)) * 86_400_000;
         self.store.atomically(|| self.store.forget_before(target, oldest))
     }
 
@@ -183,8 +189,8 @@ impl<'a> Engine<'a> {
     }
 
     fn receive(&mut self, until: Option<Millis>) -> Result<()> {
-        let waits_on_others =
-            !self.queued.is_empty() || self.children.values().any(|child| !self.plans.contains_key(&child.run));
+        let waits_on_others = !self.queued.is_empty()
+            || self.children.values().any(|child| !self.plans.contains_key(&child.run));
         let next_look = waits_on_others.then_some(self.looked_at + LIVENESS_INTERVAL);
         // The wait is capped because its clock stands still while a laptop sleeps.
         let wait = self
@@ -208,7 +214,12 @@ impl<'a> Engine<'a> {
                 Message::Nudge => {}
                 Message::CancelAll => {
                     self.is_cancelled = true;
-                    self.plans.keys().copied().collect::<Vec<_>>().into_iter().try_for_each(|run| self.cancel(run))?;
+                    self.plans
+                        .keys()
+                        .copied()
+                        .collect::<Vec<_>>()
+                        .into_iter()
+                        .try_for_each(|run| self.cancel(run))?;
                 }
             }
         }
@@ -223,7 +234,10 @@ impl<'a> Engine<'a> {
     fn look(&mut self) -> Result<()> {
         (self.must_look, self.looked_at) = (false, now());
         recover(self.store)?;
-        self.store.cancel_requests(&self.owner.id)?.into_iter().try_for_each(|run| self.cancel(run))?;
+        self.store
+            .cancel_requests(&self.owner.id)?
+            .into_iter()
+            .try_for_each(|run| self.cancel(run))?;
         self.admit_queued()?;
         self.look_at_children()
     }
@@ -235,8 +249,9 @@ impl<'a> Engine<'a> {
             self.events.drain(..).flat_map(|event| self.machine.handle(event, time)).collect();
         let mut ended = Vec::new();
         if commands.iter().any(|command| !matches!(command, Command::Begin(_) | Command::Stop(_))) {
-            self.store
-                .atomically(|| commands.iter_mut().try_for_each(|command| self.persist(command, time, &mut ended)))?;
+            self.store.atomically(|| {
+                commands.iter_mut().try_for_each(|command| self.persist(command, time, &mut ended))
+            })?;
         }
         for command in &commands {
             match command {
@@ -249,13 +264,17 @@ impl<'a> Engine<'a> {
         ended.into_iter().for_each(|run| self.on_run_end(run));
         commands.into_iter().try_for_each(|command| match command {
             Command::Begin(work) => self.begin(*work),
-            Command::Stop(step) => self.working.get(&step).map(Stopper::stop).map_or_else(|| self.stop_child(step), Ok),
+            Command::Stop(step) => {
+                self.working.get(&step).map(Stopper::stop).map_or_else(|| self.stop_child(step), Ok)
+            }
             _ => Ok(()),
         })
     }
 
     fn persist(&self, command: &mut Command, time: Millis, ended: &mut Vec<Run>) -> Result<()> {
-        let load = |id: i64| self.store.run(id)?.with_context(|| format!("run {id} is gone from the database"));
+        let load = |id: i64| {
+            self.store.run(id)?.with_context(|| format!("run {id} is gone from the database"))
+        };
         match command {
             Command::Record(attempt) => {
                 attempt.edit_text(&|text| self.runtime.secrets.seal(text));
@@ -315,7 +334,10 @@ impl<'a> Engine<'a> {
         let runtime = match self.runtime_for(&work.plan, work.run.id) {
             Ok(runtime) => runtime,
             Err(error) => {
-                self.report(work.step, Report::failed(tasks::Fault::Execution, format!("{error:#}")));
+                self.report(
+                    work.step,
+                    Report::failed(tasks::Fault::Execution, format!("{error:#}")),
+                );
                 return Ok(());
             }
         };
@@ -342,7 +364,10 @@ impl<'a> Engine<'a> {
             );
             outbox.send(Message::Report(step, report.into())).ok();
         };
-        std::thread::Builder::new().spawn(execute).context("cannot start a thread; try fewer `--workers`").map(drop)
+        std::thread::Builder::new()
+            .spawn(execute)
+            .context("cannot start a thread; try fewer `--workers`")
+            .map(drop)
     }
 }
 

@@ -15,7 +15,8 @@ pub fn recover(store: &Store) -> Result<()> {
         if owner::is_dead(store.folder(), &id)? {
             let has_ended_any = store.atomically(|| {
                 let cancelled = store.cancel_requests(&id)?;
-                let is_over = |run: &Run| !id.starts_with(owner::SERVICE) || cancelled.contains(&run.id);
+                let is_over =
+                    |run: &Run| !id.starts_with(owner::SERVICE) || cancelled.contains(&run.id);
                 store
                     .runs_owned_by(&id)?
                     .into_iter()
@@ -34,7 +35,14 @@ fn interrupt(store: &Store, mut run: Run) -> Result<()> {
     let time = now();
     for attempt in store.attempts(run.id)?.into_iter().filter(|attempt| attempt.outcome.is_none()) {
         let (outcome, end_time, message) = (Some(Outcome::Failed), Some(time), INTERRUPTED.into());
-        store.put_attempt(&Attempt { outcome, end_time, message, is_interrupted: true, next_time: None, ..attempt })?;
+        store.put_attempt(&Attempt {
+            outcome,
+            end_time,
+            message,
+            is_interrupted: true,
+            next_time: None,
+            ..attempt
+        })?;
     }
     run.is_interrupted = true;
     run.end(Outcome::Failed, INTERRUPTED.into(), time);
@@ -54,7 +62,9 @@ impl Engine<'_> {
         let store = self.store;
         for id in store.active_owners()?.into_iter().filter(|id| id.starts_with(owner::SERVICE)) {
             if owner::is_dead(store.folder(), &id)? {
-                store.atomically(|| store.runs_owned_by(&id)?.into_iter().try_for_each(|run| self.take_up(run)))?;
+                store.atomically(|| {
+                    store.runs_owned_by(&id)?.into_iter().try_for_each(|run| self.take_up(run))
+                })?;
             }
         }
         self.must_look = true;

@@ -18,9 +18,11 @@ pub(super) type Key = (String, Option<String>, Option<i64>);
 impl Engine<'_> {
     pub(super) fn runtime_for(&mut self, plan: &Plan, run: i64) -> Result<Arc<Runtime>> {
         match &plan.snapshot {
-            Some(_) => {
-                self.runtime_at((plan.target.clone(), plan.snapshot.clone(), plan.repository.as_ref().map(|_| run)))
-            }
+            Some(_) => self.runtime_at((
+                plan.target.clone(),
+                plan.snapshot.clone(),
+                plan.repository.as_ref().map(|_| run),
+            )),
             None => Ok(self.runtime.clone()),
         }
     }
@@ -36,11 +38,17 @@ impl Engine<'_> {
         }
         if self.runtimes.len() >= MOST_KEPT {
             self.runtimes.retain(|(.., run), runtime| {
-                Arc::strong_count(runtime) > 1 || run.is_some_and(|run| self.plans.contains_key(&run))
+                Arc::strong_count(runtime) > 1
+                    || run.is_some_and(|run| self.plans.contains_key(&run))
             });
         }
-        let root = key.1.as_ref().map_or(self.runtime.root.clone(), |snapshot| self.store.folder().join(snapshot));
-        let runtime = Arc::new(self.runtime.moved(root, &target_folder(self.store.folder(), "data", &key.0))?);
+        let root = key
+            .1
+            .as_ref()
+            .map_or(self.runtime.root.clone(), |snapshot| self.store.folder().join(snapshot));
+        let runtime = Arc::new(
+            self.runtime.moved(root, &target_folder(self.store.folder(), "data", &key.0))?,
+        );
         Ok(self.runtimes.entry(key).or_insert(runtime).clone())
     }
 }

@@ -36,7 +36,10 @@ impl Handle {
         self.engine.send(Message::Nudge).ok();
     }
 
-    pub fn ask<T: Send + 'static>(&self, call: impl FnOnce(&mut Service) -> Result<T> + Send + 'static) -> Result<T> {
+    pub fn ask<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&mut Service) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let (reply, answer) = channel();
         self.tell(move |service| drop(reply.send(call(service))));
         answer.recv().context("the server is stopping")?
@@ -58,7 +61,9 @@ impl<'a> Service<'a> {
 
     /// Brings the triggers up to date with what is deployed.
     pub fn refresh_triggers(&mut self) -> Result<()> {
-        self.triggers.reload(self.engine.store, now()).inspect_err(|_| self.engine.was_woken = true)?;
+        self.triggers
+            .reload(self.engine.store, now())
+            .inspect_err(|_| self.engine.was_woken = true)?;
         self.triggers.tick(&mut self.engine, &self.handle, now());
         Ok(())
     }
@@ -94,8 +99,14 @@ impl<'a> Service<'a> {
             if self.is_draining && self.engine.is_settled() && self.engine.working.is_empty() {
                 return Ok(());
             }
-            self.engine
-                .receive(self.triggers.next_due().into_iter().chain(reload_at).min().filter(|_| !self.is_draining))?;
+            self.engine.receive(
+                self.triggers
+                    .next_due()
+                    .into_iter()
+                    .chain(reload_at)
+                    .min()
+                    .filter(|_| !self.is_draining),
+            )?;
         }
     }
 }

@@ -38,14 +38,16 @@ pub fn summary(run: &Run) -> Json {
     add_state(&mut view, life_cycle, run.outcome(), &run.message, "RunExecutionError");
     if run.phase == Phase::Queued {
         view["state"]["queue_reason"] = "the job is at its `max_concurrent_runs`".into();
-        view["status"]["queue_details"] =
-            json!({ "code": "MAX_CONCURRENT_RUNS_REACHED", "message": view["state"]["queue_reason"] });
+        view["status"]["queue_details"] = json!({ "code": "MAX_CONCURRENT_RUNS_REACHED", "message": view["state"]["queue_reason"] });
     }
     let optional = [
         ("trigger_info", run.parent_attempt.map(|attempt| json!({ "run_id": attempt }))),
         ("trigger_reason", (!run.reason.is_empty()).then(|| json!(run.reason))),
         ("trigger_run_id", run.name.clone().map(Json::from)),
-        ("overriding_parameters", (!run.inputs.overrides.is_empty()).then(|| json!(run.inputs.overrides))),
+        (
+            "overriding_parameters",
+            (!run.inputs.overrides.is_empty()).then(|| json!(run.inputs.overrides)),
+        ),
         ("warnings", (!run.warnings.is_empty()).then(|| json!(run.warnings))),
     ];
     extend(&mut view, optional);
@@ -57,11 +59,16 @@ pub fn whole(store: &Store, run: &Run) -> Result<Json> {
     let planned: HashMap<&str, &Task> = plan.all_tasks().map(|it| (it.key.as_str(), it)).collect();
     let mut items: HashMap<i64, Vec<Json>> = HashMap::default();
     for (attempt, (outer, ..)) in attempts.iter().filter_map(|it| Some((it, it.item.as_ref()?))) {
-        items.entry(*outer).or_default().push(task(attempt, planned.get(attempt.task.as_str()).copied(), run));
+        items.entry(*outer).or_default().push(task(
+            attempt,
+            planned.get(attempt.task.as_str()).copied(),
+            run,
+        ));
     }
     let latest = latest_attempts(&attempts);
     let unstarted = plan.tasks.iter().filter(|it| !latest.contains_key(it.key.as_str()));
-    let unstarted: Vec<Attempt> = unstarted.map(|it| Attempt { task: it.key.clone(), ..Attempt::default() }).collect();
+    let unstarted: Vec<Attempt> =
+        unstarted.map(|it| Attempt { task: it.key.clone(), ..Attempt::default() }).collect();
     let tasks = attempts.iter().filter(|it| it.item.is_none()).chain(&unstarted).map(|attempt| {
         let mut view = task(attempt, planned.get(attempt.task.as_str()).copied(), run);
         extend(&mut view, [("iterations", items.remove(&attempt.id).map(Json::from))]);
@@ -82,13 +89,21 @@ pub fn whole(store: &Store, run: &Run) -> Result<Json> {
 }
 
 fn extend<const N: usize>(view: &mut Json, fields: [(&str, Option<Json>); N]) {
-    fields.into_iter().filter_map(|(name, value)| Some((name, value?))).for_each(|(name, value)| view[name] = value);
+    fields
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .for_each(|(name, value)| view[name] = value);
 }
 
-fn add_state(view: &mut Json, life_cycle: &str, outcome: Option<Outcome>, message: &str, error_code: &str) {
+fn add_state(
+    view: &mut Json,
+    life_cycle: &str,
+    outcome: Option<Outcome>,
+    message: &str,
+    error_code: &str,
+) {
     let was_stopped = matches!(outcome, Some(Outcome::Canceled | Outcome::Timedout));
-    view["state"] =
-        json!({ "life_cycle_state": life_cycle, "state_message": message, "user_cancelled_or_timedout": was_stopped });
+    view["state"] = json!({ "life_cycle_state": life_cycle, "state_message": message, "user_cancelled_or_timedout": was_stopped });
     view["status"] = json!({ "state": life_cycle.trim_end_matches("_FOR_RETRY") });
     let Some(outcome) = outcome else { return };
     let code = match (outcome, error_code) {
@@ -98,7 +113,9 @@ fn add_state(view: &mut Json, life_cycle: &str, outcome: Option<Outcome>, messag
         (Outcome::Failed, _) => "RUN_EXECUTION_ERROR".into(),
         (Outcome::Timedout, _) => "CANCELED".into(),
         (Outcome::Canceled, _) => "USER_CANCELED".into(),
-        (Outcome::Excluded | Outcome::UpstreamFailed | Outcome::UpstreamCanceled, _) => "SKIPPED".into(),
+        (Outcome::Excluded | Outcome::UpstreamFailed | Outcome::UpstreamCanceled, _) => {
+            "SKIPPED".into()
+        }
         (Outcome::MaximumConcurrentRunsReached, _) => "MAX_CONCURRENT_RUNS_EXCEEDED".into(),
         (other, _) => other.name(),
     };
@@ -110,8 +127,7 @@ fn add_state(view: &mut Json, life_cycle: &str, outcome: Option<Outcome>, messag
         "SUCCESS"
     };
     view["state"]["result_state"] = json!(outcome);
-    view["status"] =
-        json!({ "state": "TERMINATED", "termination_details": { "code": code, "type": kind, "message": message } });
+    view["status"] = json!({ "state": "TERMINATED", "termination_details": { "code": code, "type": kind, "message": message } });
 }
 
 fn task(attempt: &Attempt, planned: Option<&Task>, run: &Run) -> Json {
@@ -140,28 +156,44 @@ fn task(attempt: &Attempt, planned: Option<&Task>, run: &Run) -> Json {
                 ("depends_on", (!planned.depends_on.is_empty()).then(|| json!(planned.depends_on))),
             ],
         );
-        for (kind, settings) in planned.definition.iter().filter(|(_, settings)| settings.is_object()) {
+        for (kind, settings) in
+            planned.definition.iter().filter(|(_, settings)| settings.is_object())
+        {
             view[kind] = settings.clone();
-            let outcome =
-                output.result.clone().filter(|_| matches!(planned.action, Action::Condition { .. })).map(Json::from);
+            let outcome = output
+                .result
+                .clone()
+                .filter(|_| matches!(planned.action, Action::Condition { .. }))
+                .map(Json::from);
             extend(&mut view[kind], [("outcome", outcome), ("stats", output.items.map(stats))]);
             extend(
                 &mut view,
                 [(
                     "resolved_values",
-                    (!attempt.arguments.is_empty()).then(|| json!({ kind: resolved(kind, attempt) })),
+                    (!attempt.arguments.is_empty())
+                        .then(|| json!({ kind: resolved(kind, attempt) })),
                 )],
             );
         }
     }
-    let is_notebook = view.get("notebook_task").is_some() && attempt.outcome == Some(Outcome::Success);
+    let is_notebook =
+        view.get("notebook_task").is_some() && attempt.outcome == Some(Outcome::Success);
     let exit_value = || {
-        output.result.as_ref().map_or(json!({}), |result| json!({ "result": result, "truncated": output.is_truncated }))
+        output.result.as_ref().map_or(
+            json!({}),
+            |result| json!({ "result": result, "truncated": output.is_truncated }),
+        )
     };
     let outputs = [
         ("notebook_output", is_notebook.then(exit_value)),
         ("run_job_output", output.child_run.map(|id| json!({ "run_id": id }))),
-        ("sql_output", output.rows.as_ref().map(|rows| json!({ "rows": rows, "truncated": output.is_truncated }))),
+        (
+            "sql_output",
+            output
+                .rows
+                .as_ref()
+                .map(|rows| json!({ "rows": rows, "truncated": output.is_truncated })),
+        ),
         (
             "error",
             attempt
@@ -171,7 +203,13 @@ fn task(attempt: &Attempt, planned: Option<&Task>, run: &Run) -> Json {
         ),
         ("error_trace", output.error_trace.clone().map(Json::from)),
         ("task_values", (!output.values.is_empty()).then(|| json!(output.values))),
-        ("iteration", attempt.item.as_ref().map(|(_, index, input)| json!({ "index": index, "input": input }))),
+        (
+            "iteration",
+            attempt
+                .item
+                .as_ref()
+                .map(|(_, index, input)| json!({ "index": index, "input": input })),
+        ),
     ];
     extend(&mut view, outputs);
     view
@@ -186,29 +224,49 @@ fn stats(tally: crate::store::Tally) -> Json {
 }
 
 fn resolved(kind: &str, attempt: &Attempt) -> Json {
-    let (listed, named): (Vec<_>, Vec<_>) = attempt.arguments.iter().partition(|(name, _)| name.is_empty());
-    let named: Map<String, Json> = named.into_iter().map(|(name, value)| (name.clone(), json!(value))).collect();
+    let (listed, named): (Vec<_>, Vec<_>) =
+        attempt.arguments.iter().partition(|(name, _)| name.is_empty());
+    let named: Map<String, Json> =
+        named.into_iter().map(|(name, value)| (name.clone(), json!(value))).collect();
     match kind {
         "notebook_task" => json!({ "base_parameters": named }),
         "run_job_task" => json!({ "job_parameters": named }),
         "sql_task" => json!({ "parameters": named }),
         _ if listed.is_empty() => named.into(),
-        _ => json!({ "parameters": listed.into_iter().map(|(_, value)| value).collect::<Vec<_>>() }),
+        _ => {
+            json!({ "parameters": listed.into_iter().map(|(_, value)| value).collect::<Vec<_>>() })
+        }
     }
 }
 
 fn history(run: &Run, attempts: &[Attempt]) -> Json {
-    let starts =
-        std::iter::once(run.start_time.unwrap_or(run.queue_time)).chain(run.repairs.iter().map(|it| it.start_time));
-    let ends =
-        run.repairs.iter().map(|it| (it.earlier_end_time, it.earlier_outcome)).chain([(run.end_time, run.outcome())]);
+    let starts = std::iter::once(run.start_time.unwrap_or(run.queue_time))
+        .chain(run.repairs.iter().map(|it| it.start_time));
+    let ends = run
+        .repairs
+        .iter()
+        .map(|it| (it.earlier_end_time, it.earlier_outcome))
+        .chain([(run.end_time, run.outcome())]);
     let entry = |number: usize, start: i64, end: Option<i64>, outcome: Option<Outcome>| {
-        let ids: Vec<i64> =
-            attempts.iter().filter(|it| it.repair == number && it.item.is_none()).map(|it| it.id).collect();
+        let ids: Vec<i64> = attempts
+            .iter()
+            .filter(|it| it.repair == number && it.item.is_none())
+            .map(|it| it.id)
+            .collect();
         let mut view = json!({ "type": if number == 0 { "ORIGINAL" } else { "REPAIR" }, "start_time": start, "end_time": end.unwrap_or(0), "task_run_ids": ids });
         extend(&mut view, [("id", (number > 0).then(|| json!(number)))]);
-        add_state(&mut view, if outcome.is_some() { "TERMINATED" } else { "RUNNING" }, outcome, "", "");
+        add_state(
+            &mut view,
+            if outcome.is_some() { "TERMINATED" } else { "RUNNING" },
+            outcome,
+            "",
+            "",
+        );
         view
     };
-    starts.zip(ends).enumerate().map(|(number, (start, (end, outcome)))| entry(number, start, end, outcome)).collect()
+    starts
+        .zip(ends)
+        .enumerate()
+        .map(|(number, (start, (end, outcome)))| entry(number, start, end, outcome))
+        .collect()
 }

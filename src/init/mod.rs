@@ -16,18 +16,25 @@ pub fn files(template: &str, name: &str) -> Result<Vec<File>> {
     let mut environment = minijinja::Environment::new();
     environment.set_auto_escape_callback(|_| minijinja::AutoEscape::None);
     let schema = format!("{}\n", crate::language::schema::for_editors());
-    let mut files = vec![File { path: "bundle.schema.json".into(), text: schema, is_optional: true }];
+    let mut files =
+        vec![File { path: "bundle.schema.json".into(), text: schema, is_optional: true }];
     for folder in ["common", template] {
         let mut folders = vec![TEMPLATES.get_dir(folder).context("there is no such template")?];
         while let Some(next) = folders.pop() {
             folders.extend(next.dirs());
             for file in next.files() {
                 // Files that start with a dot would act on this repository.
-                let path = file.path().strip_prefix(folder)?.display().to_string().replace("dot_", ".");
-                let text = environment
-                    .render_str(file.contents_utf8().unwrap_or_default(), minijinja::context! { name, template })?
-                    + "\n";
-                files.push(File { is_optional: folder == "common" && path != "databricks.yml", path, text });
+                let path =
+                    file.path().strip_prefix(folder)?.display().to_string().replace("dot_", ".");
+                let text = environment.render_str(
+                    file.contents_utf8().unwrap_or_default(),
+                    minijinja::context! { name, template },
+                )? + "\n";
+                files.push(File {
+                    is_optional: folder == "common" && path != "databricks.yml",
+                    path,
+                    text,
+                });
             }
         }
     }

@@ -37,8 +37,10 @@ pub struct Usage {
 }
 
 /// IPython runs a line that starts with one of these as a magic, with no `%`.
-const AUTOMAGICS: [&str; 14] =
-    ["pip", "ls", "cd", "cat", "cp", "mv", "rm", "mkdir", "run", "env", "time", "sh", "sql", "load_ext"];
+const AUTOMAGICS: [&str; 14] = [
+    "pip", "ls", "cd", "cat", "cp", "mv", "rm", "mkdir", "run", "env", "time", "sh", "sql",
+    "load_ext",
+];
 
 impl Usage {
     /// Adds a piece of code that starts at `first_line` of its file.
@@ -55,11 +57,16 @@ impl Usage {
                 let starts_oddly = |line: &str| line.starts_with(char::is_whitespace);
                 let is_magic = |line: &str| {
                     line.trim_end().ends_with('?')
-                        || line.split_whitespace().next().is_some_and(|it| it == ">>>" || AUTOMAGICS.contains(&it))
+                        || line
+                            .split_whitespace()
+                            .next()
+                            .is_some_and(|it| it == ">>>" || AUTOMAGICS.contains(&it))
                 };
-                let may_be_ipython = code.lines().find(|it| !it.trim().is_empty()).is_some_and(starts_oddly)
-                    || code.lines().nth(fault.line - first_line).is_some_and(is_magic);
-                self.syntax_error = self.syntax_error.take().or((!is_cell || !may_be_ipython).then_some(fault));
+                let may_be_ipython =
+                    code.lines().find(|it| !it.trim().is_empty()).is_some_and(starts_oddly)
+                        || code.lines().nth(fault.line - first_line).is_some_and(is_magic);
+                self.syntax_error =
+                    self.syntax_error.take().or((!is_cell || !may_be_ipython).then_some(fault));
                 self.is_dynamic = true;
             }
         }
@@ -88,19 +95,31 @@ fn dotted(expression: &Expr) -> (Option<&Expr>, Vec<&str>) {
 }
 
 fn literal(call: &ExprCall, name: &str, position: usize) -> Option<String> {
-    Some(call.arguments.find_argument_value(name, position)?.as_string_literal_expr()?.value.to_str().into())
+    Some(
+        call.arguments
+            .find_argument_value(name, position)?
+            .as_string_literal_expr()?
+            .value
+            .to_str()
+            .into(),
+    )
 }
 
 impl Reader<'_> {
     fn mention(&mut self, name: String, at: TextSize) -> Mention {
-        let ends = self.line_ends.get_or_insert_with(|| memchr::memchr_iter(b'\n', self.code.as_bytes()).collect());
+        let ends = self
+            .line_ends
+            .get_or_insert_with(|| memchr::memchr_iter(b'\n', self.code.as_bytes()).collect());
         Mention { name, line: self.first_line + ends.partition_point(|end| *end < at.to_usize()) }
     }
 
     fn call(&mut self, call: &ExprCall, path: &[&str]) {
         let is_certain = self.guards == 0 && !self.usage.may_have_exited;
-        let has = |name: &str, position: usize| call.arguments.find_argument_value(name, position).is_some();
-        let mut mention = |name, position| Some(self.mention(literal(call, name, position)?, call.start()));
+        let has = |name: &str, position: usize| {
+            call.arguments.find_argument_value(name, position).is_some()
+        };
+        let mut mention =
+            |name, position| Some(self.mention(literal(call, name, position)?, call.start()));
         match path {
             [.., "widgets", "get"] | [.., "widgets", "getArgument"] | ["getArgument"]
                 if is_certain && !has("defaultValue", 1) =>
@@ -108,15 +127,17 @@ impl Reader<'_> {
                 let read = mention("name", 0);
                 self.usage.widgets_read.extend(read);
             }
-            [.., "widgets", "text" | "dropdown" | "combobox" | "multiselect"] => match literal(call, "name", 0) {
-                // Too late for a read that has already failed.
-                Some(name)
-                    if is_certain
-                        && !self.usage.widgets_declared.contains(&name)
-                        && self.usage.widgets_read.iter().any(|it| it.name == name) => {}
-                Some(name) => drop(self.usage.widgets_declared.insert(name)),
-                None => self.usage.is_dynamic = true,
-            },
+            [.., "widgets", "text" | "dropdown" | "combobox" | "multiselect"] => {
+                match literal(call, "name", 0) {
+                    // Too late for a read that has already failed.
+                    Some(name)
+                        if is_certain
+                            && !self.usage.widgets_declared.contains(&name)
+                            && self.usage.widgets_read.iter().any(|it| it.name == name) => {}
+                    Some(name) => drop(self.usage.widgets_declared.insert(name)),
+                    None => self.usage.is_dynamic = true,
+                }
+            }
             [.., "taskValues", "set"] => match literal(call, "key", 0) {
                 Some(key) => drop(self.usage.values_set.insert(key)),
                 None => self.usage.is_dynamic = true,
@@ -133,7 +154,9 @@ impl Reader<'_> {
                 let path = mention("path", 0);
                 self.usage.notebooks_run.extend(path);
             }
-            ["exec" | "eval" | "__import__" | "globals" | "get_ipython"] => self.usage.is_dynamic = true,
+            ["exec" | "eval" | "__import__" | "globals" | "get_ipython"] => {
+                self.usage.is_dynamic = true
+            }
             [.., "notebook" | "sys", "exit"] => {
                 self.usage.may_have_exited = true;
                 self.usage.has_exited |= self.guards == 0;
@@ -153,16 +176,25 @@ impl<'a> Visitor<'a> for Reader<'_> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         let package = |module: &str| module.split('.').next().unwrap_or_default().to_string();
         match statement {
-            Stmt::Import(import) => self.usage.imports.extend(import.names.iter().map(|it| package(&it.name))),
+            Stmt::Import(import) => {
+                self.usage.imports.extend(import.names.iter().map(|it| package(&it.name)))
+            }
             Stmt::ImportFrom(import) => {
                 self.usage.imports.insert(
-                    import.module.as_ref().filter(|_| import.level == 0).map(|it| package(it)).unwrap_or_default(),
+                    import
+                        .module
+                        .as_ref()
+                        .filter(|_| import.level == 0)
+                        .map(|it| package(it))
+                        .unwrap_or_default(),
                 );
             }
             // A line magic may run any code.
             Stmt::IpyEscapeCommand(_) => self.usage.is_dynamic = true,
             // The head of these runs whatever follows.
-            Stmt::If(StmtIf { test: head, .. }) | Stmt::For(StmtFor { iter: head, .. }) if self.guards == 0 => {
+            Stmt::If(StmtIf { test: head, .. }) | Stmt::For(StmtFor { iter: head, .. })
+                if self.guards == 0 =>
+            {
                 self.visit_expr(head)
             }
             _ => {}
@@ -177,7 +209,8 @@ impl<'a> Visitor<'a> for Reader<'_> {
         if !path.is_empty() {
             start.into_iter().for_each(|start| self.visit_expr(start));
             let Some(call) = call else {
-                self.usage.is_dynamic |= path.iter().any(|name| matches!(*name, "dbutils" | "widgets" | "taskValues"));
+                self.usage.is_dynamic |=
+                    path.iter().any(|name| matches!(*name, "dbutils" | "widgets" | "taskValues"));
                 return;
             };
             self.visit_arguments(&call.arguments);
@@ -185,7 +218,9 @@ impl<'a> Visitor<'a> for Reader<'_> {
         }
         match expression {
             Expr::If(choice) if self.guards == 0 => self.visit_expr(&choice.test),
-            Expr::BoolOp(chain) if self.guards == 0 => chain.values.iter().take(1).for_each(|it| self.visit_expr(it)),
+            Expr::BoolOp(chain) if self.guards == 0 => {
+                chain.values.iter().take(1).for_each(|it| self.visit_expr(it))
+            }
             _ => {}
         }
         let is_deferred = matches!(

@@ -23,7 +23,9 @@ const PLAIN_KEYS: [&str; 12] = [
 pub fn is_sensitive_name(name: &str) -> bool {
     let name = name.to_lowercase();
     let words: Vec<&str> = std::iter::once("").chain(name.split(['_', '-', '.'])).collect();
-    let says_key = words.windows(2).any(|pair| matches!(pair[1], "key" | "apikey") && !PLAIN_KEYS.contains(&pair[0]));
+    let says_key = words
+        .windows(2)
+        .any(|pair| matches!(pair[1], "key" | "apikey") && !PLAIN_KEYS.contains(&pair[0]));
     (says_key || ["secret", "token", "password", "passwd"].iter().any(|word| name.contains(word)))
         && words.last() != Some(&"scope")
 }
@@ -31,12 +33,16 @@ pub fn is_sensitive_name(name: &str) -> bool {
 /// The values of the variables whose names are sensitive.
 pub fn sensitive_values(tree: &crate::syntax::Node) -> Vec<String> {
     let mut values = Vec::new();
-    for variable in tree.entries_at("variables").iter().filter(|variable| is_sensitive_name(&variable.key)) {
+    for variable in
+        tree.entries_at("variables").iter().filter(|variable| is_sensitive_name(&variable.key))
+    {
         variable.value.each("value.**", &mut |value| {
             values.extend(value.scalar_text().filter(|it| !it.is_empty()).map(String::from))
         });
     }
-    tree.each("resources.secrets.*.value", &mut |value| values.extend(value.known_str().map(String::from)));
+    tree.each("resources.secrets.*.value", &mut |value| {
+        values.extend(value.known_str().map(String::from))
+    });
     values
 }
 
@@ -56,8 +62,12 @@ pub fn mask_strings(value: &mut serde_json::Value, secrets: &[String]) {
 pub fn edit_strings(value: &mut serde_json::Value, edit: &impl Fn(&mut String)) {
     match value {
         serde_json::Value::String(text) => edit(text),
-        serde_json::Value::Array(items) => items.iter_mut().for_each(|item| edit_strings(item, edit)),
-        serde_json::Value::Object(members) => members.values_mut().for_each(|member| edit_strings(member, edit)),
+        serde_json::Value::Array(items) => {
+            items.iter_mut().for_each(|item| edit_strings(item, edit))
+        }
+        serde_json::Value::Object(members) => {
+            members.values_mut().for_each(|member| edit_strings(member, edit))
+        }
         _ => {}
     }
 }

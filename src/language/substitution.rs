@@ -24,7 +24,9 @@ pub enum Step<'a> {
 pub fn braces(text: &str) -> impl Iterator<Item = Substitution<'_>> {
     let bytes = text.as_bytes();
     memchr::memchr_iter(b'$', bytes).filter_map(move |start| {
-        let rest = text[start + 1..].strip_prefix('{').filter(|_| start == 0 || bytes[start - 1] != b'$')?;
+        let rest = text[start + 1..]
+            .strip_prefix('{')
+            .filter(|_| start == 0 || bytes[start - 1] != b'$')?;
         let length = rest.find(['}', '$', '{', '\n']).filter(|&at| rest.as_bytes()[at] == b'}')?;
         Some(Substitution { range: start..start + length + 3, path: &rest[..length] })
     })
@@ -46,7 +48,9 @@ pub fn is_unknown(text: &str) -> bool {
 /// The text with each substitution replaced that `value` has an answer for.
 pub fn replace(text: &str, value: impl Fn(&str) -> Option<String>) -> String {
     let (mut replaced, mut done) = (String::new(), 0);
-    for (found, value) in find_all(text).filter_map(|found| value(found.path).map(|value| (found, value))) {
+    for (found, value) in
+        find_all(text).filter_map(|found| value(found.path).map(|value| (found, value)))
+    {
         replaced.extend([&text[done..found.range.start], &value]);
         done = found.range.end;
     }
@@ -78,7 +82,8 @@ fn index(part: &str) -> Option<usize> {
 pub fn steps(path: &str) -> impl Iterator<Item = Step<'_>> {
     path.split('.').flat_map(|segment| {
         let (name, indexes) = segment.split_at(segment.find('[').unwrap_or(segment.len()));
-        std::iter::once(Step::Key(name)).chain(indexes.split_inclusive(']').filter_map(index).map(Step::Index))
+        std::iter::once(Step::Key(name))
+            .chain(indexes.split_inclusive(']').filter_map(index).map(Step::Index))
     })
 }
 
@@ -115,11 +120,22 @@ mod tests {
 
     #[test]
     fn finds_only_what_fits_the_grammar() {
-        assert_eq!(paths("a ${var.x} ${var.c.libs[0].jar}${var.região}"), ["var.x", "var.c.libs[0].jar", "var.região"]);
+        assert_eq!(
+            paths("a ${var.x} ${var.c.libs[0].jar}${var.região}"),
+            ["var.x", "var.c.libs[0].jar", "var.região"]
+        );
         assert_eq!(paths("${var.size_${var.env}}"), ["var.env"]);
-        for text in
-            ["${var._x}", "${var.x_}", "${var.1a}", "${ var.x }", "${X:-1}", "${a[\"k\"]}", "$${var.x}", "${}", "$"]
-        {
+        for text in [
+            "${var._x}",
+            "${var.x_}",
+            "${var.1a}",
+            "${ var.x }",
+            "${X:-1}",
+            "${a[\"k\"]}",
+            "$${var.x}",
+            "${}",
+            "$",
+        ] {
             assert_eq!(paths(text), [""; 0], "{text}");
         }
     }

@@ -16,17 +16,30 @@ const SHORT_IDS: &str = "ACT=Australia/Darwin AET=Australia/Sydney AGT=America/A
 pub fn parse(id: &str) -> Option<TimeZone> {
     let short = SHORT_IDS.split(' ').find_map(|pair| pair.strip_prefix(id)?.strip_prefix('='));
     let name = short.unwrap_or(id);
-    TimeZone::get(name).ok().filter(|zone| zone.iana_name() == Some(name)).or_else(|| fixed_offset(id))
+    TimeZone::get(name)
+        .ok()
+        .filter(|zone| zone.iana_name() == Some(name))
+        .or_else(|| fixed_offset(id))
 }
 
 fn fixed_offset(id: &str) -> Option<TimeZone> {
-    let offset = ["UTC", "GMT", "UT"].iter().find_map(|prefix| id.strip_prefix(prefix)).unwrap_or(id);
-    let digits = offset.strip_prefix(['+', '-']).filter(|it| it.bytes().all(|b| b.is_ascii_digit() || b == b':'))?;
-    let (hours, minutes) =
-        digits.split_once(':').unwrap_or(if digits.len() == 4 { digits.split_at(2) } else { (digits, "0") });
+    let offset =
+        ["UTC", "GMT", "UT"].iter().find_map(|prefix| id.strip_prefix(prefix)).unwrap_or(id);
+    let digits = offset
+        .strip_prefix(['+', '-'])
+        .filter(|it| it.bytes().all(|b| b.is_ascii_digit() || b == b':'))?;
+    let (hours, minutes) = digits.split_once(':').unwrap_or(if digits.len() == 4 {
+        digits.split_at(2)
+    } else {
+        (digits, "0")
+    });
     let (hours, minutes) = (hours.parse::<u8>().ok()?, minutes.parse::<u8>().ok()?);
-    let seconds = (i32::from(hours) * 60 + i32::from(minutes)) * if offset.starts_with('-') { -60 } else { 60 };
-    Offset::from_seconds(seconds).ok().filter(|_| minutes < 60 && seconds.abs() <= 18 * 3600).map(TimeZone::fixed)
+    let seconds = (i32::from(hours) * 60 + i32::from(minutes))
+        * if offset.starts_with('-') { -60 } else { 60 };
+    Offset::from_seconds(seconds)
+        .ok()
+        .filter(|_| minutes < 60 && seconds.abs() <= 18 * 3600)
+        .map(TimeZone::fixed)
 }
 
 /// A date, or a date and time. With no offset it is in UTC.
@@ -38,7 +51,9 @@ pub fn nearest_id(id: &str) -> Option<String> {
     let names: Vec<String> = tz::db().available().map(|name| name.as_str().into()).collect();
     let names = || names.iter().map(String::as_str);
     let city = format!("/{}", id.replace(' ', "_").to_lowercase());
-    nearest(id, names()).or_else(|| names().find(|name| name.to_lowercase().ends_with(&city))).map(String::from)
+    nearest(id, names())
+        .or_else(|| names().find(|name| name.to_lowercase().ends_with(&city)))
+        .map(String::from)
 }
 
 #[cfg(test)]

@@ -43,7 +43,8 @@ pub(super) fn resource_groups(tree: &Node) -> impl Iterator<Item = &Node> {
 impl Member {
     pub fn new(path: &Path, bytes: &[u8]) -> Member {
         let document = Document::new(path, bytes);
-        let (tree, mut mentions, mut variables) = (&document.tree, HashSet::default(), HashSet::default());
+        let (tree, mut mentions, mut variables) =
+            (&document.tree, HashSet::default(), HashSet::default());
         for found in braces(document.text()) {
             match found.path.split('.').collect::<Vec<_>>()[..] {
                 ["resources", _, key, ..] => mentions.insert(key.into()),
@@ -54,7 +55,9 @@ impl Member {
         for field in ["run_job_task.trigger_dag_id", "sensor_task.external_task.job"] {
             for task in ["jobs.*.tasks.*", "jobs.*.tasks.*.for_each_task.task"] {
                 resource_groups(tree).for_each(|it| {
-                    it.each(&format!("{task}.{field}"), &mut |key| mentions.extend(key.as_str().map(String::from)))
+                    it.each(&format!("{task}.{field}"), &mut |key| {
+                        mentions.extend(key.as_str().map(String::from))
+                    })
                 });
             }
         }
@@ -63,8 +66,15 @@ impl Member {
         let is_plain = tree.keys().all(|key| key == "resources")
             && groups().all(|kind| ["jobs", "pipelines"].contains(&kind.key.as_str()));
         let declared = groups().map(|kind| {
-            let body = if kind.key == "jobs" { serde_json::json!({ "tasks": [] }) } else { serde_json::json!({}) };
-            (kind.key.as_str(), kind.value.keys().map(|key| (key, body.clone())).collect::<serde_json::Value>())
+            let body = if kind.key == "jobs" {
+                serde_json::json!({ "tasks": [] })
+            } else {
+                serde_json::json!({})
+            };
+            (
+                kind.key.as_str(),
+                kind.value.keys().map(|key| (key, body.clone())).collect::<serde_json::Value>(),
+            )
         });
         // The comment keeps its variables from looking unused.
         let stub = || {
@@ -74,8 +84,11 @@ impl Member {
                 variables.into_iter().collect::<String>()
             )
         };
-        let has_computed_name =
-            document.text().split("${var.").skip(1).any(|rest| rest.matches(['}', '$']).next() == Some("$"));
+        let has_computed_name = document
+            .text()
+            .split("${var.")
+            .skip(1)
+            .any(|rest| rest.matches(['}', '$']).next() == Some("$"));
         let stub = (is_plain && !document.is_broken && !has_computed_name).then(stub);
         Member { document: document.into(), keys, mentions, stub }
     }
@@ -89,9 +102,11 @@ impl Bundle {
     pub fn new(workspace: Workspace, root_file: &Path) -> Option<Bundle> {
         let (top, folder) = (workspace.member(root_file)?, root_file.parent()?);
         let patterns = top.document.tree.items_at("include").iter().filter_map(Node::as_str);
-        let included = patterns.flat_map(|pattern| glob::expand(&workspace, folder, pattern).unwrap_or_default());
+        let included = patterns
+            .flat_map(|pattern| glob::expand(&workspace, folder, pattern).unwrap_or_default());
         let is_member = |path: &PathBuf| path != root_file && is_config(path);
-        let paths: Vec<PathBuf> = included.filter(is_member).collect::<indexmap::IndexSet<_>>().into_iter().collect();
+        let paths: Vec<PathBuf> =
+            included.filter(is_member).collect::<indexmap::IndexSet<_>>().into_iter().collect();
         let members = std::iter::once(top)
             .chain(paths.par_iter().filter_map(|path| workspace.member(path)).collect::<Vec<_>>())
             .collect();
@@ -113,18 +128,28 @@ impl Bundle {
     /// What it says of this one file is what a whole compilation would say. Also returns whether it was a whole one.
     pub fn compile_for(&self, path: &Path) -> (Compilation, bool) {
         let mut by_key: HashMap<&str, Vec<&Member>> = HashMap::default();
-        self.members
-            .iter()
-            .for_each(|member| member.keys.iter().for_each(|key| by_key.entry(key).or_default().push(member)));
-        let mut waiting: Vec<&Member> = self.members.iter().filter(|it| it.path() == path).map(|it| &**it).collect();
+        self.members.iter().for_each(|member| {
+            member.keys.iter().for_each(|key| by_key.entry(key).or_default().push(member))
+        });
+        let mut waiting: Vec<&Member> =
+            self.members.iter().filter(|it| it.path() == path).map(|it| &**it).collect();
         let own: HashSet<&String> = waiting.iter().flat_map(|it| &it.keys).collect();
-        waiting
-            .extend(self.members.iter().filter(|it| it.mentions.iter().any(|key| own.contains(key))).map(|it| &**it));
+        waiting.extend(
+            self.members
+                .iter()
+                .filter(|it| it.mentions.iter().any(|key| own.contains(key)))
+                .map(|it| &**it),
+        );
         let mut linked = HashSet::default();
         while let Some(member) = waiting.pop() {
             if linked.insert(member.path()) {
                 waiting.extend(
-                    member.keys.iter().chain(&member.mentions).filter_map(|key| by_key.remove(key.as_str())).flatten(),
+                    member
+                        .keys
+                        .iter()
+                        .chain(&member.mentions)
+                        .filter_map(|key| by_key.remove(key.as_str()))
+                        .flatten(),
                 );
             }
         }
@@ -144,7 +169,9 @@ struct Stubs<'a> {
 
 impl Files for Stubs<'_> {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        self.stubs.get(path).map_or_else(|| self.files.read(path, limit), |stub| Ok(stub.as_bytes().into()))
+        self.stubs
+            .get(path)
+            .map_or_else(|| self.files.read(path, limit), |stub| Ok(stub.as_bytes().into()))
     }
 
     fn kind(&self, path: &Path) -> Option<Kind> {

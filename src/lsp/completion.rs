@@ -39,21 +39,28 @@ pub(super) fn complete(query: &Query) -> Result<Json> {
     let (text, offset) = (query.document.text(), query.offset);
     let Some(tree) = marked(text, offset) else { return Ok(json!([])) };
     let Some(spot) = Spot::at(&tree, offset) else { return Ok(json!([])) };
-    let (line, is_word) = (line_around(text, offset), |c: char| c.is_alphanumeric() || c == '_' || c == '-');
+    let (line, is_word) =
+        (line_around(text, offset), |c: char| c.is_alphanumeric() || c == '_' || c == '-');
     let (before, after) = (&text[line.start..offset], &text[offset..line.end]);
     let open = |opener: &str| {
-        before.rsplit_once(opener).map(|(_, typed)| typed.trim_start()).filter(|typed| !typed.contains('}'))
+        before
+            .rsplit_once(opener)
+            .map(|(_, typed)| typed.trim_start())
+            .filter(|typed| !typed.contains('}'))
     };
     let offer = Offer { query, tree: &tree, spot: &spot };
 
     // Only the word at the cursor is replaced, since editors differ on what else a word may hold.
-    let mut typed =
-        line.start + before.trim_end_matches(is_word).len()..line.end - after.trim_start_matches(is_word).len();
+    let mut typed = line.start + before.trim_end_matches(is_word).len()
+        ..line.end - after.trim_start_matches(is_word).len();
     let found = match (open("${"), open("{{")) {
         (Some(path), _) => next_segments(offer.substitutions(), path),
         (_, Some(path)) => next_segments(offer.references(), path),
         _ if spot.is_path() => {
-            let path = text.get(spot.span.range().start..offset).unwrap_or_default().trim_start_matches(['"', '\'']);
+            let path = text
+                .get(spot.span.range().start..offset)
+                .unwrap_or_default()
+                .trim_start_matches(['"', '\'']);
             typed = offset - path.rsplit('/').next().unwrap_or_default().len()
                 ..line.end - after.trim_start_matches(|c| is_word(c) || c == '.').len();
             offer.paths(path.rsplit_once('/').map_or("", |(folder, _)| folder))
@@ -94,7 +101,9 @@ impl Offer<'_> {
             .filter(|it| !std::sync::Arc::ptr_eq(it, self.query.document))
             .map(|it| &it.tree);
         let all = std::iter::once(self.tree).chain(others).flat_map(|tree| scope.declared_in(tree));
-        all.filter(|(name, ..)| !name.contains(super::cursor::MARK)).map(|(name, _, node)| (name, node)).collect()
+        all.filter(|(name, ..)| !name.contains(super::cursor::MARK))
+            .map(|(name, _, node)| (name, node))
+            .collect()
     }
 
     fn names(&self, scope: &Scope) -> BTreeSet<&str> {
@@ -105,15 +114,17 @@ impl Offer<'_> {
         let mut paths = Vec::new();
         for (name, variable) in self.declared(&Scope::Variables) {
             paths.push(format!("var.{name}"));
-            paths.extend(variable.entries_at("default").iter().map(|it| format!("var.{name}.{}", it.key)));
+            paths.extend(
+                variable.entries_at("default").iter().map(|it| format!("var.{name}.{}", it.key)),
+            );
         }
-        let groups = self.query.bundle.documents().flat_map(|it| super::bundle::resource_groups(&it.tree));
+        let groups =
+            self.query.bundle.documents().flat_map(|it| super::bundle::resource_groups(&it.tree));
         for kind in groups.flat_map(Node::keys).collect::<BTreeSet<_>>() {
             let keys = self.names(&Scope::Resources(kind.into()));
-            paths.extend(
-                keys.iter()
-                    .flat_map(|key| ["id", "name", "url"].map(|field| format!("resources.{kind}.{key}.{field}"))),
-            );
+            paths.extend(keys.iter().flat_map(|key| {
+                ["id", "name", "url"].map(|field| format!("resources.{kind}.{key}.{field}"))
+            }));
         }
         let fixed = "bundle.name bundle.target bundle.git.branch bundle.git.commit bundle.git.origin_url workspace.host workspace.root_path \
             workspace.file_path workspace.artifact_path workspace.current_user.userName workspace.current_user.short_name";
@@ -122,15 +133,22 @@ impl Offer<'_> {
 
     fn references(&self) -> Vec<String> {
         let (job, own) = (self.spot.job().unwrap_or_default(), self.own_task());
-        let parameters = self.names(&Scope::parameters(job)).into_iter().map(|name| Reference::Parameter(name.into()));
+        let parameters = self
+            .names(&Scope::parameters(job))
+            .into_iter()
+            .map(|name| Reference::Parameter(name.into()));
         let tasks = self.names(&Scope::tasks(job)).into_iter().filter(|key| Some(*key) != own);
         let of_tasks = tasks.flat_map(|key| {
             reference::task_fields()
                 .chain([TaskField::Value("_".into())])
                 .map(move |field| Reference::Task { key: key.into(), field })
         });
-        let input =
-            self.spot.path().windows(2).any(|it| it == ["for_each_task", "task"]).then_some(Reference::Input(None));
+        let input = self
+            .spot
+            .path()
+            .windows(2)
+            .any(|it| it == ["for_each_task", "task"])
+            .then_some(Reference::Input(None));
         reference::fixed()
             .chain(parameters)
             .chain(of_tasks)
@@ -146,14 +164,19 @@ impl Offer<'_> {
     fn paths(&self, folder: &str) -> Vec<Item> {
         let (files, folder) = (
             &self.query.bundle.workspace,
-            path_clean::clean(self.query.document.file().path.with_file_name(if folder.is_empty() {
-                "."
-            } else {
-                folder
-            })),
+            path_clean::clean(
+                self.query.document.file().path.with_file_name(if folder.is_empty() {
+                    "."
+                } else {
+                    folder
+                }),
+            ),
         );
-        let names: BTreeSet<String> =
-            files.list(&folder).into_iter().filter(|name| !name.starts_with('.') && name != "__pycache__").collect();
+        let names: BTreeSet<String> = files
+            .list(&folder)
+            .into_iter()
+            .filter(|name| !name.starts_with('.') && name != "__pycache__")
+            .collect();
         let item = |label: String| {
             if files.is_folder(&folder.join(&label)) {
                 Item { label, kind: FOLDER, tail: "/", ..Item::default() }
@@ -170,8 +193,10 @@ impl Offer<'_> {
         let depth = spot.trail.len() - usize::from(spot.is_key);
         let present = spot.trail.last().filter(|_| spot.is_key).map(|(map, _)| *map);
         let tail = if has_colon { "" } else { ": " };
-        match (spot.type_at(depth), &spot.path()[..spot.path().len() - usize::from(spot.is_key).min(spot.path().len())])
-        {
+        match (
+            spot.type_at(depth),
+            &spot.path()[..spot.path().len() - usize::from(spot.is_key).min(spot.path().len())],
+        ) {
             (Some(Type::Struct(id)), _) => fields(id, present, tail),
             (Some(Type::Map(_)), ["variables"]) if spot.target().is_some() => self
                 .names(&Scope::Variables)
@@ -184,7 +209,9 @@ impl Offer<'_> {
             _ if spot.is_key => Vec::new(),
             (Some(Type::Bool), _) => items(VALUE, ["true", "false"]),
             (_, [.., "depends_on", "*", "outcome"]) => items(VALUE, ["\"true\"", "\"false\""]),
-            (_, [.., "timezone_id"]) => items(VALUE, jiff::tz::db().available().map(|it| it.to_string())),
+            (_, [.., "timezone_id"]) => {
+                items(VALUE, jiff::tz::db().available().map(|it| it.to_string()))
+            }
             (_, [.., field @ ("job_id" | "pipeline_id")]) => {
                 let kind = field.replace("_id", "s");
                 items(
@@ -198,8 +225,10 @@ impl Offer<'_> {
             _ => match spot.scope() {
                 Some(scope) if spot.path().contains(&"depends_on") => {
                     let declared = self.declared(&scope);
-                    let inner: Vec<&str> =
-                        declared.iter().filter_map(|(_, task)| task.str_at("for_each_task.task.task_key")).collect();
+                    let inner: Vec<&str> = declared
+                        .iter()
+                        .filter_map(|(_, task)| task.str_at("for_each_task.task.task_key"))
+                        .collect();
                     items(
                         NAME,
                         self.names(&scope)
@@ -208,7 +237,10 @@ impl Offer<'_> {
                     )
                 }
                 Some(scope) => items(NAME, self.names(&scope)),
-                None => items(VALUE, spot.field().map(|(id, field)| id.values_of(field)).unwrap_or_default()),
+                None => items(
+                    VALUE,
+                    spot.field().map(|(id, field)| id.values_of(field)).unwrap_or_default(),
+                ),
             },
         }
     }
@@ -224,8 +256,10 @@ impl Offer<'_> {
 }
 
 fn fields(id: StructId, present: Option<&Node>, tail: &'static str) -> Vec<Item> {
-    let open =
-        id.fields().iter().filter(|it| !present.is_some_and(|map| map.has(it.name)) && !id.is_deprecated(it.name));
+    let open = id
+        .fields()
+        .iter()
+        .filter(|it| !present.is_some_and(|map| map.has(it.name)) && !id.is_deprecated(it.name));
     let mut open: Vec<_> = open.collect();
     open.sort_by_key(|it| (!it.required, it.name));
     open.into_iter()

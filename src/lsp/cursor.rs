@@ -46,7 +46,9 @@ impl<'a> Spot<'a> {
             if (span.range().start..=span.range().end).contains(&offset) {
                 let spot = Spot { trail: trail.into(), node, is_key: key_span.is_some(), span };
                 if found.as_ref().is_none_or(|it| {
-                    it.ty().is_none_or(|ty| ty == Type::Any) && spot.job().is_some() && it.job().is_none()
+                    it.ty().is_none_or(|ty| ty == Type::Any)
+                        && spot.job().is_some()
+                        && it.job().is_none()
                 }) {
                     found = Some(spot);
                 }
@@ -57,7 +59,11 @@ impl<'a> Spot<'a> {
 
     /// The keys from the top, or from the target.
     pub fn path(&self) -> Vec<&'a str> {
-        self.trail.iter().map(|(_, key)| *key).skip(if self.target().is_some() { 2 } else { 0 }).collect()
+        self.trail
+            .iter()
+            .map(|(_, key)| *key)
+            .skip(if self.target().is_some() { 2 } else { 0 })
+            .collect()
     }
 
     pub fn target(&self) -> Option<&'a str> {
@@ -70,9 +76,9 @@ impl<'a> Spot<'a> {
 
     /// The type of what is this many steps down.
     pub fn type_at(&self, depth: usize) -> Option<Type> {
-        self.trail[..depth]
-            .iter()
-            .try_fold(Type::ROOT, |ty, (node, key)| if node.as_map().is_some() { ty.key(key) } else { ty.item() })
+        self.trail[..depth].iter().try_fold(Type::ROOT, |ty, (node, key)| {
+            if node.as_map().is_some() { ty.key(key) } else { ty.item() }
+        })
     }
 
     pub fn ty(&self) -> Option<Type> {
@@ -103,24 +109,31 @@ pub(super) fn marked(text: &str, offset: usize) -> Option<Node> {
     }
     let closers: String = open.into_iter().rev().collect();
     // YAML takes a plain value that starts with a brace for a map.
-    let unquoted =
-        before.find("{{").filter(|at| before[..*at].ends_with([' ']) && !before[..*at].contains(['"', '\'']));
+    let unquoted = before
+        .find("{{")
+        .filter(|at| before[..*at].ends_with([' ']) && !before[..*at].contains(['"', '\'']));
     let mut lines = vec![
         format!("{before}{MARK}{rest}"),
         format!("{before}{MARK}{closers}"),
         format!("{before}{MARK}:"),
         format!("{before}{MARK}"),
     ];
-    lines.splice(0..0, unquoted.map(|at| format!("{}\"{}{MARK}\"", &before[..at], &before[at + 1..])));
+    lines.splice(
+        0..0,
+        unquoted.map(|at| format!("{}\"{}{MARK}\"", &before[..at], &before[at + 1..])),
+    );
     let texts = || lines.iter().map(|it| [&text[..line.start], it, &text[line.end..]].concat());
     let is_own = |tree: &Node| {
-        Spot::at(tree, offset).is_some_and(|it| it.span.range().start >= line.start || before.contains(['$', '{']))
+        Spot::at(tree, offset)
+            .is_some_and(|it| it.span.range().start >= line.start || before.contains(['$', '{']))
     };
     let whole = texts().find_map(|it| parse(&it).ok().filter(is_own));
-    whole.or_else(|| texts().find_map(|it| parse_what_is_whole(&it, Some(offset)).filter(is_own))).or_else(|| {
-        let skeleton = skeleton(&text[..line.start], before);
-        lines.iter().find_map(|it| parse(&format!("{skeleton}{it}")).ok().filter(is_own))
-    })
+    whole
+        .or_else(|| texts().find_map(|it| parse_what_is_whole(&it, Some(offset)).filter(is_own)))
+        .or_else(|| {
+            let skeleton = skeleton(&text[..line.start], before);
+            lines.iter().find_map(|it| parse(&format!("{skeleton}{it}")).ok().filter(is_own))
+        })
 }
 
 /// The text with every line blanked but those that the next one stands under.
@@ -129,7 +142,9 @@ fn skeleton(text: &str, next: &str) -> String {
     let mut depth = depth_of(next);
     let mut lines: Vec<String> = Vec::new();
     for line in text.split_inclusive('\n').rev() {
-        let opens = depth_of(line) < depth && line.trim_end().ends_with(':') && !line.trim_start().starts_with('#');
+        let opens = depth_of(line) < depth
+            && line.trim_end().ends_with(':')
+            && !line.trim_start().starts_with('#');
         let starts_item = !opens && depth_of(line) == depth && line.trim_start().starts_with('-');
         lines.push(match () {
             _ if opens => line.into(),
@@ -137,7 +152,8 @@ fn skeleton(text: &str, next: &str) -> String {
             _ => format!("{:1$}\n", "", line.len() - 1),
         });
         if opens || starts_item {
-            depth = line.len() - line.trim_start_matches(' ').len() + usize::from(line.trim_start().starts_with('-'));
+            depth = line.len() - line.trim_start_matches(' ').len()
+                + usize::from(line.trim_start().starts_with('-'));
         }
     }
     lines.into_iter().rev().collect()

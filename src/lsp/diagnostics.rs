@@ -36,8 +36,11 @@ struct Shown {
 
 impl Checker {
     pub fn start(send: impl Fn(Message) + Send + 'static) -> Result<Checker> {
-        let shown =
-            Arc::new(Mutex::new(Shown { send: Some(Box::new(send)), latest_change: 0, files: BTreeMap::new() }));
+        let shown = Arc::new(Mutex::new(Shown {
+            send: Some(Box::new(send)),
+            latest_change: 0,
+            files: BTreeMap::new(),
+        }));
         let ((changes, edits), (to_whole, roots), [quick, whole]) =
             (channel(), channel(), [shown.clone(), shown.clone()]);
         std::thread::spawn(move || check_edited(&edits, &to_whole, &quick));
@@ -59,7 +62,10 @@ impl Checker {
 }
 
 /// The next changes as one: the latest number and files, and every path. It waits until `pause` passes with none.
-fn gather(changes: &Receiver<Change>, pause: Duration) -> Option<(u64, Workspace, BTreeSet<PathBuf>)> {
+fn gather(
+    changes: &Receiver<Change>,
+    pause: Duration,
+) -> Option<(u64, Workspace, BTreeSet<PathBuf>)> {
     let (mut number, mut workspace, path) = changes.recv().ok()?;
     let mut paths = BTreeSet::from([path]);
     while let Ok((later, files, path)) = changes.recv_timeout(pause) {
@@ -73,8 +79,10 @@ fn check_edited(edits: &Receiver<Change>, to_whole: &Sender<Change>, shown: &Mut
     while let Some((number, workspace, paths)) = gather(edits, Duration::ZERO) {
         for path in paths {
             let is_open = !workspace.version(&path).is_null();
-            let bundle =
-                is_open.then(|| workspace.bundle_holding(&path)).flatten().filter(|it| it.document(&path).is_some());
+            let bundle = is_open
+                .then(|| workspace.bundle_holding(&path))
+                .flatten()
+                .filter(|it| it.document(&path).is_some());
             if let Some(bundle) = bundle {
                 let (compilation, is_whole) = bundle.compile_for(&path);
                 lock(shown).publish(&workspace, &compilation, is_whole, Some(&path));
@@ -96,7 +104,9 @@ fn check_whole(roots: &Receiver<Change>, pool: &rayon::ThreadPool, shown: &Mutex
     while let Some((number, workspace, root_files)) = gather(roots, PAUSE) {
         // Only a bundle that the editor has had a file of is checked.
         waiting.extend(
-            root_files.into_iter().filter(|root_file| lock(shown).files.values().any(|(it, _)| it == root_file)),
+            root_files
+                .into_iter()
+                .filter(|root_file| lock(shown).files.values().any(|(it, _)| it == root_file)),
         );
         waiting.retain(|root_file| {
             let compilation = pool.install(|| compile(&workspace, root_file, &workspace.options));
@@ -112,7 +122,13 @@ fn check_whole(roots: &Receiver<Change>, pool: &rayon::ThreadPool, shown: &Mutex
 
 impl Shown {
     /// The edited file's are always sent, and any other's only if they differ.
-    fn publish(&mut self, workspace: &Workspace, compilation: &Compilation, is_whole: bool, edited: Option<&Path>) {
+    fn publish(
+        &mut self,
+        workspace: &Workspace,
+        compilation: &Compilation,
+        is_whole: bool,
+        edited: Option<&Path>,
+    ) {
         let known = self
             .files
             .iter()
@@ -120,21 +136,40 @@ impl Shown {
             .map(|(path, _)| path.as_path());
         let mut fresh: BTreeMap<PathBuf, Vec<Json>> =
             known.chain(edited).map(|path| (path.into(), Vec::new())).collect();
-        for diagnostic in compilation.diagnostics.iter().filter(|_| compilation.sources.iter().next().is_some()) {
-            let path =
-                compilation.sources.get(diagnostic.primary.span.file).map_or(&compilation.root_file, |it| &it.path);
+        for diagnostic in
+            compilation.diagnostics.iter().filter(|_| compilation.sources.iter().next().is_some())
+        {
+            let path = compilation
+                .sources
+                .get(diagnostic.primary.span.file)
+                .map_or(&compilation.root_file, |it| &it.path);
             if is_whole || Some(path.as_path()) == edited {
-                fresh.entry(path.clone()).or_default().push(described(workspace, compilation, diagnostic, is_whole));
+                fresh.entry(path.clone()).or_default().push(described(
+                    workspace,
+                    compilation,
+                    diagnostic,
+                    is_whole,
+                ));
             }
         }
         for (path, diagnostics) in fresh {
-            let earlier = self.files.insert(path.clone(), (compilation.root_file.clone(), diagnostics.clone()));
-            if Some(path.as_path()) == edited || earlier.is_none_or(|(_, known)| known != diagnostics) {
+            let earlier = self
+                .files
+                .insert(path.clone(), (compilation.root_file.clone(), diagnostics.clone()));
+            if Some(path.as_path()) == edited
+                || earlier.is_none_or(|(_, known)| known != diagnostics)
+            {
                 let mut params = json!({ "uri": workspace.uri(&path), "diagnostics": diagnostics });
-                workspace.version(&path).as_i64().into_iter().for_each(|version| params["version"] = version.into());
-                self.send
-                    .iter()
-                    .for_each(|send| send(Notification::new("textDocument/publishDiagnostics".into(), &params).into()));
+                workspace
+                    .version(&path)
+                    .as_i64()
+                    .into_iter()
+                    .for_each(|version| params["version"] = version.into());
+                self.send.iter().for_each(|send| {
+                    send(
+                        Notification::new("textDocument/publishDiagnostics".into(), &params).into(),
+                    )
+                });
             }
         }
     }
@@ -149,12 +184,13 @@ pub(super) fn described(
 ) -> Json {
     let (sources, own) = (&compilation.sources, diagnostic.primary.span);
     let place = |span: Span| {
-        sources
-            .get(span.file)
-            .map(|file| json!({ "uri": workspace.uri(&file.path), "range": range(file, span.range()) }))
+        sources.get(span.file).map(
+            |file| json!({ "uri": workspace.uri(&file.path), "range": range(file, span.range()) }),
+        )
     };
     let related = diagnostic.related.iter().filter(|it| is_whole || it.span.file == own.file);
-    let related = related.filter_map(|it| Some(json!({ "location": place(it.span)?, "message": it.text })));
+    let related =
+        related.filter_map(|it| Some(json!({ "location": place(it.span)?, "message": it.text })));
     let targets = (diagnostic.targets.len() < compilation.targets.len())
         .then(|| format!(" (in target {})", diagnostic.targets.join(", ")));
     let top = json!({ "line": 0, "character": 0 });

@@ -20,7 +20,8 @@ pub(super) struct Document {
 pub(super) fn parse(text: &str) -> Result<Node, usize> {
     let (sources, report) = (Sources::default(), Report::default());
     let id = sources.add(SourceFile::decode(Default::default(), text.as_bytes()));
-    yaml::parse(&sources, id, &report).ok_or_else(|| report.take().pop().map_or(0, |it| it.primary.span.range().start))
+    yaml::parse(&sources, id, &report)
+        .ok_or_else(|| report.take().pop().map_or(0, |it| it.primary.span.range().start))
 }
 
 pub(super) fn line_around(text: &str, offset: usize) -> Range<usize> {
@@ -66,8 +67,8 @@ impl Document {
 }
 
 pub(super) fn offset(file: &SourceFile, position: &Json) -> usize {
-    let [line, character] =
-        ["line", "character"].map(|name| position[name].as_u64().unwrap_or(0).min(u32::MAX.into()) as usize);
+    let [line, character] = ["line", "character"]
+        .map(|name| position[name].as_u64().unwrap_or(0).min(u32::MAX.into()) as usize);
     let (range, mut units) = (file.line_range(line + 1), 0);
     let mut characters = file.text[range.clone()].char_indices();
     let found = characters.find(|(_, c)| {

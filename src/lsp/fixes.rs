@@ -22,14 +22,16 @@ fn suggestion(diagnostic: &Diagnostic, sources: &Sources) -> Option<Edit> {
 
 pub(super) fn actions(query: &Query) -> Result<Json> {
     let (file, workspace) = (query.document.file(), &query.bundle.workspace);
-    let [start, end] =
-        ["start", "end"].map(|side| file.position(offset(file, &query.params["range"][side]) as u32).line);
+    let [start, end] = ["start", "end"]
+        .map(|side| file.position(offset(file, &query.params["range"][side]) as u32).line);
     let (compilation, is_whole) = query.bundle.compile_for(&file.path);
     let sources = &compilation.sources;
     let is_here = |it: &&Diagnostic| {
         let span = it.primary.span;
         sources.get(span.file).is_some_and(|own| {
-            own.path == file.path && own.position(span.start).line <= end && start <= own.position(span.end).line
+            own.path == file.path
+                && own.position(span.start).line <= end
+                && start <= own.position(span.end).line
         })
     };
     let action = |diagnostic: &Diagnostic| {

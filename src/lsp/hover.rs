@@ -22,8 +22,10 @@ pub(super) fn hover(query: &Query) -> Result<Json> {
     let (typed, start) = (&query.document.text()[spot.span.range()], spot.span.range().start);
     let reference = find_all(typed).find(|it| it.range.contains(&(query.offset - start)));
     let mut parts = Vec::new();
-    if let Some((id, field)) =
-        spot.field().filter(|_| reference.is_none()).and_then(|(id, name)| Some((id, id.field(name)?)))
+    if let Some((id, field)) = spot
+        .field()
+        .filter(|_| reference.is_none())
+        .and_then(|(id, name)| Some((id, id.field(name)?)))
     {
         let allowed = id.values_of(field.name);
         parts.push(format!("**{}**: {}", field.name, field.ty.description()));
@@ -36,22 +38,34 @@ pub(super) fn hover(query: &Query) -> Result<Json> {
         .and_then(|it| it.path.strip_prefix("var."))
         .map(|rest| rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())));
     let find = |tree: &'_ Node| match (variable, &reference, &spot.path()[..]) {
-        (Some((name, rest)), ..) => history::find(tree, &format!("variables.{name}.value{rest}")).pop().cloned(),
+        (Some((name, rest)), ..) => {
+            history::find(tree, &format!("variables.{name}.value{rest}")).pop().cloned()
+        }
         (_, Some(found), _) => history::find(tree, found.path).pop().cloned(),
         (.., ["variables", name] | ["variables", name, "default"]) => {
             tree.get("variables")?.get(name)?.get("value").cloned()
         }
-        _ => {
-            follow(tree, &spot, spot.trail.len()).filter(|it| !it.is_container() || !spot.node.is_container()).cloned()
-        }
+        _ => follow(tree, &spot, spot.trail.len())
+            .filter(|it| !it.is_container() || !spot.node.is_container())
+            .cloned(),
     };
 
-    let (compilation, mut values, mut schedules) =
-        (query.bundle.compile_for(&query.document.file().path).0, IndexMap::<String, Vec<&str>>::new(), Vec::new());
-    for resolved in compilation.targets.iter().filter(|it| spot.target().is_none_or(|own| own == it.target)) {
-        if let Some(mut value) = find(&resolved.tree).filter(|it| !it.is_invalid()).map(|it| it.to_json()) {
+    let (compilation, mut values, mut schedules) = (
+        query.bundle.compile_for(&query.document.file().path).0,
+        IndexMap::<String, Vec<&str>>::new(),
+        Vec::new(),
+    );
+    for resolved in
+        compilation.targets.iter().filter(|it| spot.target().is_none_or(|own| own == it.target))
+    {
+        if let Some(mut value) =
+            find(&resolved.tree).filter(|it| !it.is_invalid()).map(|it| it.to_json())
+        {
             mask_strings(&mut value, &sensitive_values(&resolved.tree));
-            values.entry(format!("{:.LONGEST_VALUE$}", value.to_string())).or_default().push(&resolved.target);
+            values
+                .entry(format!("{:.LONGEST_VALUE$}", value.to_string()))
+                .or_default()
+                .push(&resolved.target);
         }
         let schedule = follow(&resolved.tree, &spot, spot.trail.len().saturating_sub(1))
             .filter(|_| spot.path().last() == Some(&"quartz_cron_expression"));
@@ -59,7 +73,9 @@ pub(super) fn hover(query: &Query) -> Result<Json> {
     }
     let lines: String = values
         .iter()
-        .map(|(value, targets)| format!("{}: {value}\n", targets.join(", ").replace(['`', '\n'], "")))
+        .map(|(value, targets)| {
+            format!("{}: {value}\n", targets.join(", ").replace(['`', '\n'], ""))
+        })
         .collect();
     parts.extend((!lines.is_empty()).then(|| format!("```yaml\n{lines}```")));
     parts.extend(schedules);
@@ -80,20 +96,25 @@ fn follow<'a>(tree: &'a Node, spot: &Spot, depth: usize) -> Option<&'a Node> {
         let (written, key) = spot.trail[at];
         let item = spot.trail.get(at + 1).map_or(spot.node, |(next, _)| next);
         let by_name = || {
-            history::item_name(item)
-                .and_then(|name| node.items().iter().find(|it| history::item_name(it) == Some(name)))
+            history::item_name(item).and_then(|name| {
+                node.items().iter().find(|it| history::item_name(it) == Some(name))
+            })
         };
-        let by_place = || node.items().iter().find(|it| it.used_at.or(it.span).range() == item.span.range());
+        let by_place =
+            || node.items().iter().find(|it| it.used_at.or(it.span).range() == item.span.range());
         if written.as_map().is_some() { node.get(key) } else { by_name().or_else(by_place) }
     })
 }
 
 fn fire_times(schedule: &Node) -> Option<String> {
-    let (cron, id) =
-        (schedule.known_at("quartz_cron_expression")?.parse::<Cron>().ok()?, schedule.known_at("timezone_id")?);
+    let (cron, id) = (
+        schedule.known_at("quartz_cron_expression")?.parse::<Cron>().ok()?,
+        schedule.known_at("timezone_id")?,
+    );
     let zone = time_zone::parse(id)?;
     let times = cron.times_after(jiff::Timestamp::now(), &zone).take(FIRE_TIMES);
-    let lines: String =
-        times.map(|time| format!("\n- {}", zone.to_datetime(time).strftime("%a %Y-%m-%d %H:%M:%S"))).collect();
+    let lines: String = times
+        .map(|time| format!("\n- {}", zone.to_datetime(time).strftime("%a %Y-%m-%d %H:%M:%S")))
+        .collect();
     Some(format!("Next, in `{id}`:\n{lines}"))
 }

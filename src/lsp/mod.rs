@@ -43,16 +43,21 @@ pub fn serve(options: Options) -> Result<()> {
     });
     connection.initialize_finish(id, json!({ "capabilities": capabilities, "serverInfo": { "name": "bundle", "version": env!("CARGO_PKG_VERSION") } }))?;
     if client["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true {
-        let watched = json!({ "watchers": [{ "globPattern": "**/*.{yml,yaml,json,toml,py,sql,ipynb}" }] });
-        let registration =
-            json!({ "id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": watched });
+        let watched =
+            json!({ "watchers": [{ "globPattern": "**/*.{yml,yaml,json,toml,py,sql,ipynb}" }] });
+        let registration = json!({ "id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": watched });
         connection.sender.send(
-            Request::new(0.into(), "client/registerCapability".into(), json!({ "registrations": [registration] }))
-                .into(),
+            Request::new(
+                0.into(),
+                "client/registerCapability".into(),
+                json!({ "registrations": [registration] }),
+            )
+            .into(),
         )?;
     }
 
-    let mut workspace = Workspace::new(Options { all_targets: options.target.is_none(), ..options });
+    let mut workspace =
+        Workspace::new(Options { all_targets: options.target.is_none(), ..options });
     let sender = connection.sender.clone();
     let checker = Checker::start(move |message| drop(sender.send(message)))?;
     for message in &connection.receiver {
@@ -61,16 +66,23 @@ pub fn serve(options: Options) -> Result<()> {
             Message::Request(Request { id, method, params }) => {
                 let response = match answer(&workspace, &method, &params) {
                     Some(Ok(result)) => Response::new_ok(id, result),
-                    Some(Err(error)) => Response::new_err(id, ErrorCode::RequestFailed as i32, format!("{error:#}")),
-                    None => {
-                        Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("`{method}` is not supported"))
+                    Some(Err(error)) => {
+                        Response::new_err(id, ErrorCode::RequestFailed as i32, format!("{error:#}"))
                     }
+                    None => Response::new_err(
+                        id,
+                        ErrorCode::MethodNotFound as i32,
+                        format!("`{method}` is not supported"),
+                    ),
                 };
                 connection.sender.send(response.into())?;
             }
             Message::Notification(Notification { method, .. }) if method == "exit" => break,
             Message::Notification(Notification { method, params }) => {
-                workspace.take_in(&method, &params).into_iter().for_each(|path| checker.check(&workspace, path));
+                workspace
+                    .take_in(&method, &params)
+                    .into_iter()
+                    .for_each(|path| checker.check(&workspace, path));
             }
             Message::Response(_) => {}
         }
@@ -106,5 +118,8 @@ fn answer(workspace: &Workspace, method: &str, params: &Json) -> Option<Result<J
 }
 
 fn path_of(uri: &Json) -> Result<PathBuf> {
-    reqwest::Url::parse(uri.as_str().unwrap_or_default())?.to_file_path().ok().context("this is not a file")
+    reqwest::Url::parse(uri.as_str().unwrap_or_default())?
+        .to_file_path()
+        .ok()
+        .context("this is not a file")
 }

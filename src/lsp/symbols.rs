@@ -30,15 +30,25 @@ impl Scope {
 
     /// Each name in one file, with its place and what it names.
     pub fn declared_in<'a>(&self, tree: &'a Node) -> Vec<(&'a str, Span, &'a Node)> {
-        let keys = |map: &'a Node| map.entries().iter().map(|it| (it.key.as_str(), it.key_span, &it.value));
+        let keys = |map: &'a Node| {
+            map.entries().iter().map(|it| (it.key.as_str(), it.key_span, &it.value))
+        };
         match self {
             Scope::Variables => tree.get("variables").into_iter().flat_map(keys).collect(),
-            Scope::Resources(kind) => resource_groups(tree).filter_map(|it| it.get(kind)).flat_map(keys).collect(),
+            Scope::Resources(kind) => {
+                resource_groups(tree).filter_map(|it| it.get(kind)).flat_map(keys).collect()
+            }
             Scope::InJob(job, list, field) => {
-                let items =
-                    resource_groups(tree).filter_map(|it| it.get("jobs")?.get(job)).flat_map(|job| job.items_at(list));
-                let items = items.flat_map(|item| std::iter::once(item).chain(item.at("for_each_task.task")));
-                items.filter_map(|item| Some((item.get(field)?.scalar_text()?, item.get(field)?.span, item))).collect()
+                let items = resource_groups(tree)
+                    .filter_map(|it| it.get("jobs")?.get(job))
+                    .flat_map(|job| job.items_at(list));
+                let items = items
+                    .flat_map(|item| std::iter::once(item).chain(item.at("for_each_task.task")));
+                items
+                    .filter_map(|item| {
+                        Some((item.get(field)?.scalar_text()?, item.get(field)?.span, item))
+                    })
+                    .collect()
             }
         }
     }
@@ -46,10 +56,16 @@ impl Scope {
     /// A target's override comes after what it overrides.
     pub fn find<'a>(&self, bundle: &'a Bundle, name: &str) -> Option<(&'a Arc<Document>, Span)> {
         let own = |document: &'a Arc<Document>| {
-            self.declared_in(&document.tree).into_iter().filter(|it| it.0 == name).map(move |it| (document, it.1))
+            self.declared_in(&document.tree)
+                .into_iter()
+                .filter(|it| it.0 == name)
+                .map(move |it| (document, it.1))
         };
         bundle.documents().flat_map(own).min_by_key(|(document, span)| {
-            document.tree.get("targets").is_some_and(|it| it.span.range().contains(&span.range().start))
+            document
+                .tree
+                .get("targets")
+                .is_some_and(|it| it.span.range().contains(&span.range().start))
         })
     }
 }
@@ -62,37 +78,49 @@ impl Spot<'_> {
             (["variables", _], true) => Scope::Variables,
             (["resources", kind, _], true) => Scope::Resources(kind.to_string()),
             (_, true) => return None,
-            ([.., "external_task", "task_key"], _) => Scope::tasks(self.trail.last()?.0.str_at("job")?),
+            ([.., "external_task", "task_key"], _) => {
+                Scope::tasks(self.trail.last()?.0.str_at("job")?)
+            }
             ([.., "external_task", "job"] | [.., "run_job_task", "trigger_dag_id"], _) => {
                 Scope::Resources("jobs".into())
             }
-            ([.., "tasks" | "depends_on", "*", "task_key"] | [.., "for_each_task", "task", "task_key"], _) => {
-                Scope::tasks(job)
+            (
+                [.., "tasks" | "depends_on", "*", "task_key"]
+                | [.., "for_each_task", "task", "task_key"],
+                _,
+            ) => Scope::tasks(job),
+            ([.., "*" | "task", "job_cluster_key"], _) => {
+                Scope::InJob(job.into(), "job_clusters", "job_cluster_key")
             }
-            ([.., "*" | "task", "job_cluster_key"], _) => Scope::InJob(job.into(), "job_clusters", "job_cluster_key"),
-            ([.., "*" | "task", "environment_key"], _) => Scope::InJob(job.into(), "environments", "environment_key"),
+            ([.., "*" | "task", "environment_key"], _) => {
+                Scope::InJob(job.into(), "environments", "environment_key")
+            }
             _ => return None,
         })
     }
 
     /// Each name here: its bytes in the file, its scope and itself.
     pub fn names(&self, text: &str) -> Vec<(Range<usize>, Scope, String)> {
-        let (typed, job) = (text.get(self.span.range()).unwrap_or_default(), self.job().unwrap_or_default());
+        let (typed, job) =
+            (text.get(self.span.range()).unwrap_or_default(), self.job().unwrap_or_default());
         let place = |within: Range<usize>, after: &str, name: &str| {
             let from = within.start + typed[within.clone()].find(after)? + after.len();
             let start = self.span.range().start + from + typed[from..within.end].find(name)?;
             Some(start..start + name.len())
         };
-        let substituted =
-            find_all(typed).filter_map(|found| match found.path.split(['.', '[']).collect::<Vec<_>>()[..] {
+        let substituted = find_all(typed).filter_map(|found| {
+            match found.path.split(['.', '[']).collect::<Vec<_>>()[..] {
                 ["var" | "variables", name, ..] => {
                     Some((place(found.range, ".", name)?, Scope::Variables, name.into()))
                 }
-                ["resources", kind, key, ..] => {
-                    Some((place(found.range, &format!(".{kind}."), key)?, Scope::Resources(kind.into()), key.into()))
-                }
+                ["resources", kind, key, ..] => Some((
+                    place(found.range, &format!(".{kind}."), key)?,
+                    Scope::Resources(kind.into()),
+                    key.into(),
+                )),
                 _ => None,
-            });
+            }
+        });
         let referenced = scan(typed).filter_map(|found| match found.meaning {
             Meaning::Known(Reference::Task { key, .. }, _) => {
                 Some((place(found.range, ".", &key)?, Scope::tasks(job), key))
@@ -102,7 +130,11 @@ impl Spot<'_> {
             }
             _ => None,
         });
-        let own = if self.is_key { self.trail.last().map(|(_, key)| *key) } else { self.node.scalar_text() };
+        let own = if self.is_key {
+            self.trail.last().map(|(_, key)| *key)
+        } else {
+            self.node.scalar_text()
+        };
         let whole = self
             .scope()
             .zip(own)

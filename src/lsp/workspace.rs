@@ -43,14 +43,25 @@ pub(super) struct Workspace {
 
 impl Workspace {
     pub fn new(options: Options) -> Workspace {
-        Workspace { options: options.into(), buffers: Default::default(), serial: 0, parsed: Default::default() }
+        Workspace {
+            options: options.into(),
+            buffers: Default::default(),
+            serial: 0,
+            parsed: Default::default(),
+        }
     }
 
     /// Returns the files that the notification says have changed.
     pub fn take_in(&mut self, method: &str, params: &Json) -> Vec<PathBuf> {
         if method == "workspace/didChangeWatchedFiles" {
-            let changed = params["changes"].as_array().into_iter().flatten().filter_map(|it| path_of(&it["uri"]).ok());
-            return changed.filter(|path| path.iter().all(|name| name != ".databricks" && name != ".venv")).collect();
+            let changed = params["changes"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|it| path_of(&it["uri"]).ok());
+            return changed
+                .filter(|path| path.iter().all(|name| name != ".databricks" && name != ".venv"))
+                .collect();
         }
         let given = &params["textDocument"];
         let Ok(path) = path_of(&given["uri"]) else { return Vec::new() };
@@ -70,7 +81,12 @@ impl Workspace {
         self.serial += 1;
         self.buffers.insert(
             path.clone(),
-            Buffer { uri: given["uri"].clone(), version: given["version"].clone(), text, serial: self.serial },
+            Buffer {
+                uri: given["uri"].clone(),
+                version: given["version"].clone(),
+                text,
+                serial: self.serial,
+            },
         );
         vec![path]
     }
@@ -89,7 +105,9 @@ impl Workspace {
     /// As the editor spells it, if the file is open.
     pub fn uri(&self, path: &Path) -> String {
         let own = self.buffers.get(path).and_then(|it| it.uri.as_str()).map(String::from);
-        own.unwrap_or_else(|| reqwest::Url::from_file_path(path).map(String::from).unwrap_or_default())
+        own.unwrap_or_else(|| {
+            reqwest::Url::from_file_path(path).map(String::from).unwrap_or_default()
+        })
     }
 
     /// Null if the file is not open.
@@ -102,13 +120,19 @@ impl Workspace {
     }
 
     pub fn member(&self, path: &Path) -> Option<Arc<Member>> {
-        let on_disk = || path.metadata().and_then(|it| Ok(Stamp::Disk(it.modified()?, it.len()))).ok();
+        let on_disk =
+            || path.metadata().and_then(|it| Ok(Stamp::Disk(it.modified()?, it.len()))).ok();
         let (stamp, parsed) =
-            (self.buffers.get(path).map(|it| Stamp::Buffer(it.serial)).or_else(on_disk)?, || crate::lock(&self.parsed));
+            (self.buffers.get(path).map(|it| Stamp::Buffer(it.serial)).or_else(on_disk)?, || {
+                crate::lock(&self.parsed)
+            });
         if let Some((_, known)) = parsed().get(path).filter(|(known, _)| *known == stamp) {
             return Some(known.clone());
         }
-        let member = Arc::new(Member::new(path, &self.read(path, crate::syntax::yaml::MAX_FILE_BYTES).ok()?));
+        let member = Arc::new(Member::new(
+            path,
+            &self.read(path, crate::syntax::yaml::MAX_FILE_BYTES).ok()?,
+        ));
         parsed().insert(path.into(), (stamp, member.clone()));
         Some(member)
     }
@@ -124,7 +148,9 @@ fn changed(text: Arc<str>, change: &Json) -> Arc<str> {
 
 impl Files for Workspace {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        self.buffers.get(path).map_or_else(|| Disk.read(path, limit), |it| Ok(it.text.as_bytes().into()))
+        self.buffers
+            .get(path)
+            .map_or_else(|| Disk.read(path, limit), |it| Ok(it.text.as_bytes().into()))
     }
 
     fn kind(&self, path: &Path) -> Option<Kind> {
@@ -132,7 +158,8 @@ impl Files for Workspace {
     }
 
     fn list(&self, folder: &Path) -> Vec<String> {
-        let unsaved = self.buffers.keys().filter(|path| path.parent() == Some(folder) && !path.exists());
+        let unsaved =
+            self.buffers.keys().filter(|path| path.parent() == Some(folder) && !path.exists());
         Disk.list(folder)
             .into_iter()
             .chain(unsaved.filter_map(|path| Some(path.file_name()?.to_str()?.into())))

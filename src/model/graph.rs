@@ -40,7 +40,9 @@ impl TaskGraph {
 
     /// The task and all that it waits for.
     pub fn upstream(&self, task: usize) -> impl Iterator<Item = usize> {
-        Dfs::new(Reversed(&self.graph), NodeIndex::new(task)).iter(Reversed(&self.graph)).map(NodeIndex::index)
+        Dfs::new(Reversed(&self.graph), NodeIndex::new(task))
+            .iter(Reversed(&self.graph))
+            .map(NodeIndex::index)
     }
 
     /// The task and all that waits for it.
@@ -50,7 +52,9 @@ impl TaskGraph {
 
     /// Parents before children; `None` if there is a cycle.
     pub fn order(&self) -> Option<Vec<usize>> {
-        toposort(&self.graph, None).ok().map(|order| order.into_iter().map(NodeIndex::index).collect())
+        toposort(&self.graph, None)
+            .ok()
+            .map(|order| order.into_iter().map(NodeIndex::index).collect())
     }
 
     /// For each task, the length of the longest chain that it waits for; `None` if there is a cycle.
@@ -85,8 +89,11 @@ impl TaskGraph {
             let first = *members.iter().min()?;
             (members.len() > 1 || self.graph.contains_edge(first, first)).then_some(())?;
             let members: foldhash::HashSet<NodeIndex> = members.into_iter().collect();
-            let tangle = EdgeFiltered::from_fn(Reversed(&self.graph), |edge| members.contains(&edge.target()));
-            let (_, path) = astar(&tangle, first, |node| self.graph.contains_edge(first, node), |_| 1, |_| 0)?;
+            let tangle = EdgeFiltered::from_fn(Reversed(&self.graph), |edge| {
+                members.contains(&edge.target())
+            });
+            let (_, path) =
+                astar(&tangle, first, |node| self.graph.contains_edge(first, node), |_| 1, |_| 0)?;
             Some(path.into_iter().map(NodeIndex::index).collect())
         };
         kosaraju_scc(&self.graph).into_iter().filter_map(shortest).collect()

@@ -30,11 +30,13 @@ impl<'a> Job<'a> {
         let node = &entry.value;
         let listed = node.items_at("tasks");
         let maps = listed.iter().filter(|task| task.as_map().is_some());
-        let tasks: Vec<Task> = maps.enumerate().map(|(position, task)| Task::new(task, position, false)).collect();
-        let positions: HashMap<&str, usize> = tasks.iter().map(|task| (task.key, task.position)).collect();
-        let edges = tasks
-            .iter()
-            .flat_map(|task| task.depends_on.iter().filter_map(|it| Some((*positions.get(it.key)?, task.position))));
+        let tasks: Vec<Task> =
+            maps.enumerate().map(|(position, task)| Task::new(task, position, false)).collect();
+        let positions: HashMap<&str, usize> =
+            tasks.iter().map(|task| (task.key, task.position)).collect();
+        let edges = tasks.iter().flat_map(|task| {
+            task.depends_on.iter().filter_map(|it| Some((*positions.get(it.key)?, task.position)))
+        });
         let graph = TaskGraph::new(tasks.len(), edges);
         let has_unknown_tasks = node.is_opaque()
             || node.get("tasks").is_some_and(Node::is_opaque)
@@ -71,17 +73,26 @@ impl<'a> Job<'a> {
     }
 
     pub fn schedules(&self) -> impl Iterator<Item = Schedule<'a>> {
-        let listed =
-            self.node.items_at("triggers").iter().filter_map(|trigger| Some((trigger.get("schedule")?, trigger)));
-        self.node.get("schedule").map(|it| (it, it)).into_iter().chain(listed).map(|(schedule, owner)| Schedule {
-            cron: schedule.get("quartz_cron_expression"),
-            zone: schedule.get("timezone_id"),
-            is_paused: owner.str_at("pause_status") == Some("PAUSED"),
-        })
+        let listed = self
+            .node
+            .items_at("triggers")
+            .iter()
+            .filter_map(|trigger| Some((trigger.get("schedule")?, trigger)));
+        self.node.get("schedule").map(|it| (it, it)).into_iter().chain(listed).map(
+            |(schedule, owner)| Schedule {
+                cron: schedule.get("quartz_cron_expression"),
+                zone: schedule.get("timezone_id"),
+                is_paused: owner.str_at("pause_status") == Some("PAUSED"),
+            },
+        )
     }
 }
 
 /// The key in `${resources.KIND.KEY.id}`.
 pub fn linked_resource<'a>(id: &'a Node, kind: &str) -> Option<&'a str> {
-    whole(id.as_str()?)?.strip_prefix("resources.")?.strip_prefix(kind)?.strip_prefix('.')?.strip_suffix(".id")
+    whole(id.as_str()?)?
+        .strip_prefix("resources.")?
+        .strip_prefix(kind)?
+        .strip_prefix('.')?
+        .strip_suffix(".id")
 }

@@ -66,7 +66,8 @@ impl<'a> Task<'a> {
                 body.value.each(field, &mut |text| uses.extend(Use::all_in(text)));
             }
         }
-        let inner = node.at("for_each_task.task").filter(|inner| inner.as_map().is_some() && !is_inner);
+        let inner =
+            node.at("for_each_task.task").filter(|inner| inner.as_map().is_some() && !is_inner);
         Task {
             key: node.str_at("task_key").unwrap_or_default(),
             node,
@@ -86,7 +87,9 @@ impl<'a> Task<'a> {
 
     /// The settings of the task, if it is of this type and they could be read.
     pub fn as_kind(&self, kind: &str) -> Option<&'a Node> {
-        self.body.filter(|body| body.key == kind && body.value.as_map().is_some()).map(|body| &body.value)
+        self.body
+            .filter(|body| body.key == kind && body.value.as_map().is_some())
+            .map(|body| &body.value)
     }
 
     /// Where a fault of the task as a whole is shown.
@@ -100,13 +103,17 @@ impl<'a> Task<'a> {
 
     /// `None` if it is not known.
     pub fn run_if(&self) -> Option<RunIf> {
-        self.node.get("run_if").map_or(Some(RunIf::AllSuccess), |run_if| serde_json::from_value(run_if.to_json()).ok())
+        self.node
+            .get("run_if")
+            .map_or(Some(RunIf::AllSuccess), |run_if| serde_json::from_value(run_if.to_json()).ok())
     }
 
     /// The key of the bundle's job that a `run_job_task` starts, and the value that names it.
     pub fn child_job(&self) -> Option<(&'a str, &'a Node)> {
         let settings = self.as_kind("run_job_task")?;
         let by_id = settings.get("job_id").and_then(|id| Some((linked_resource(id, "jobs")?, id)));
-        by_id.or_else(|| settings.get("trigger_dag_id").and_then(|key| Some((key.known_str()?, key))))
+        by_id.or_else(|| {
+            settings.get("trigger_dag_id").and_then(|key| Some((key.known_str()?, key)))
+        })
     }
 }

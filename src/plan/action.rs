@@ -214,7 +214,9 @@ impl Action {
     /// The parameters and arguments, but not those of the task inside a for-each.
     pub fn arguments(&mut self) -> Vec<Slot<'_>> {
         match self {
-            Action::Notebook { parameters, .. } | Action::Sql { parameters, .. } => named(parameters),
+            Action::Notebook { parameters, .. } | Action::Sql { parameters, .. } => {
+                named(parameters)
+            }
             Action::Script { arguments, .. }
             | Action::Wheel { arguments, .. }
             | Action::SparkSubmit { arguments, .. }
@@ -222,20 +224,40 @@ impl Action {
             Action::Command { command, env } => joined([listed(command), named(env)]),
             Action::Condition { left, right, .. } => vec![("left", left), ("right", right)],
             Action::ForEach { inputs, .. } => vec![("inputs", inputs)],
-            Action::RunJob(ChildRun { parameters, overrides, conf, run_name, logical_time, .. }) => {
-                let optional = [("conf", conf), ("trigger_run_id", run_name), ("execution_date", logical_time)];
-                let optional = optional.into_iter().filter_map(|(name, it)| Some((name, it.as_mut()?)));
+            Action::RunJob(ChildRun {
+                parameters,
+                overrides,
+                conf,
+                run_name,
+                logical_time,
+                ..
+            }) => {
+                let optional = [
+                    ("conf", conf),
+                    ("trigger_run_id", run_name),
+                    ("execution_date", logical_time),
+                ];
+                let optional =
+                    optional.into_iter().filter_map(|(name, it)| Some((name, it.as_mut()?)));
                 joined([
                     named(parameters),
-                    overrides.iter_mut().map(|(name, it)| (name.as_str(), it)).chain(optional).collect(),
+                    overrides
+                        .iter_mut()
+                        .map(|(name, it)| (name.as_str(), it))
+                        .chain(optional)
+                        .collect(),
                 ])
             }
             Action::Sensor(sensor) => match &mut sensor.probe {
                 Probe::File { path, .. } => vec![("path", path)],
                 Probe::Python { parameters, .. } => vec![("parameters", parameters)],
                 Probe::Sql { parameters, .. } => named(parameters),
-                Probe::FolderPartition { path, values, .. } => joined([vec![("path", path)], named(values)]),
-                Probe::TablePartition { table, values } => joined([vec![("table", table)], named(values)]),
+                Probe::FolderPartition { path, values, .. } => {
+                    joined([vec![("path", path)], named(values)])
+                }
+                Probe::TablePartition { table, values } => {
+                    joined([vec![("table", table)], named(values)])
+                }
                 Probe::ExternalTask { .. } | Probe::Time { .. } => Vec::new(),
             },
             Action::Pipeline(_) | Action::Unsupported { .. } | Action::Skip => Vec::new(),
@@ -251,7 +273,9 @@ impl Action {
             | Action::Dbt { environment, .. }
             | Action::SparkSubmit { environment, .. }
             | Action::Pipeline(Pipeline { environment, .. }) => Some(environment),
-            Action::Sensor(Sensor { probe: Probe::Python { environment, .. }, .. }) => Some(environment),
+            Action::Sensor(Sensor { probe: Probe::Python { environment, .. }, .. }) => {
+                Some(environment)
+            }
             _ => None,
         }
     }
@@ -264,8 +288,14 @@ impl Action {
     }
 
     /// Visits the arguments and the environment's settings.
-    pub fn each_template<E>(&mut self, mut visit: impl FnMut(&mut Template) -> Result<(), E>) -> Result<(), E> {
+    pub fn each_template<E>(
+        &mut self,
+        mut visit: impl FnMut(&mut Template) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.arguments().into_iter().try_for_each(|(_, template)| visit(template))?;
-        self.environment().into_iter().flat_map(Environment::templates).try_for_each(|(_, template)| visit(template))
+        self.environment()
+            .into_iter()
+            .flat_map(Environment::templates)
+            .try_for_each(|(_, template)| visit(template))
     }
 }

@@ -51,7 +51,11 @@ impl Planner<'_> {
         Ok(match task.kind() {
             "notebook_task" => Action::Notebook {
                 path: self.local(body, "notebook_path")?,
-                parameters: self.pushed_down(self.named(body, "base_parameters", "notebook_params")?),
+                parameters: self.pushed_down(self.named(
+                    body,
+                    "base_parameters",
+                    "notebook_params",
+                )?),
                 environment: self.environment(task)?,
             },
             "spark_python_task" => Action::Script {
@@ -96,12 +100,15 @@ impl Planner<'_> {
                 )?,
                 environment: self.environment(task)?,
             },
-            "command_task" => {
-                Action::Command { command: self.listed(body, "command", "")?, env: self.named(body, "env", "")? }
-            }
-            "condition_task" => {
-                Action::Condition { op: read.required(body, "op")?, left: template("left")?, right: template("right")? }
-            }
+            "command_task" => Action::Command {
+                command: self.listed(body, "command", "")?,
+                env: self.named(body, "env", "")?,
+            },
+            "condition_task" => Action::Condition {
+                op: read.required(body, "op")?,
+                left: template("left")?,
+                right: template("right")?,
+            },
             "for_each_task" => Action::ForEach {
                 inputs: template("inputs")?,
                 items: None,
@@ -126,11 +133,15 @@ impl Planner<'_> {
 
     pub(super) fn local(&self, body: &Node, field: &str) -> Result<String, Refusal> {
         let text = self.read.required(body, field)?;
-        let path =
-            body.at(field).and_then(|node| self.bundle.resolved().local_path(node)).map(|path| self.relative(path));
+        let path = body
+            .at(field)
+            .and_then(|node| self.bundle.resolved().local_path(node))
+            .map(|path| self.relative(path));
         let is_in_git = self.job.node.has("git_source") && is_relative(&text);
         match path {
-            None if is_in_git && self.plan.repository.is_some() => Ok(format!("{IN_REPOSITORY}{text}")),
+            None if is_in_git && self.plan.repository.is_some() => {
+                Ok(format!("{IN_REPOSITORY}{text}"))
+            }
             None if is_in_git => Err(Refusal::Unsupported(format!(
                 "`{text}` is not in the working tree, which stands in for the job's `git_source`"
             ))),
@@ -138,7 +149,9 @@ impl Planner<'_> {
                 Err(Refusal::Unsupported(format!("`{text}` is not among the deployed files")))
             }
             path => path.ok_or_else(|| {
-                Refusal::Unsupported(format!("`{text}` is in the workspace, not among this bundle's files"))
+                Refusal::Unsupported(format!(
+                    "`{text}` is in the workspace, not among this bundle's files"
+                ))
             }),
         }
     }
@@ -157,9 +170,15 @@ impl Planner<'_> {
     }
 
     /// A map of parameters, with the run's legacy override merged over it.
-    pub(super) fn named(&self, body: &Node, field: &str, legacy: &str) -> Result<Parameters, PlanError> {
+    pub(super) fn named(
+        &self,
+        body: &Node,
+        field: &str,
+        legacy: &str,
+    ) -> Result<Parameters, PlanError> {
         let group = self.read.group(body, field)?;
-        let given = self.plan.inputs.overrides.get(legacy).and_then(Json::as_object).into_iter().flatten();
+        let given =
+            self.plan.inputs.overrides.get(legacy).and_then(Json::as_object).into_iter().flatten();
         let given = given.map(|(name, value)| Ok((name.clone(), as_text(value).as_str().into())));
         group
             .entries()
@@ -170,10 +189,21 @@ impl Planner<'_> {
     }
 
     /// A list of arguments, unless the run's legacy override replaces it.
-    pub(super) fn listed(&self, body: &Node, field: &str, legacy: &str) -> Result<Vec<Template>, PlanError> {
+    pub(super) fn listed(
+        &self,
+        body: &Node,
+        field: &str,
+        legacy: &str,
+    ) -> Result<Vec<Template>, PlanError> {
         match self.plan.inputs.overrides.get(legacy).and_then(Json::as_array) {
             Some(given) => Ok(given.iter().map(|value| as_text(value).as_str().into()).collect()),
-            None => self.read.group(body, field)?.items().iter().map(|item| self.template(item)).collect(),
+            None => self
+                .read
+                .group(body, field)?
+                .items()
+                .iter()
+                .map(|item| self.template(item))
+                .collect(),
         }
     }
 
@@ -187,7 +217,8 @@ impl Planner<'_> {
         if body.has("parameters") || self.plan.inputs.overrides.contains_key("python_params") {
             return self.listed(body, "parameters", "python_params");
         }
-        let named = self.pushed_down(self.named(body, "named_parameters", "python_named_params")?);
+        let named =
+            self.pushed_down(self.named(body, "named_parameters", "python_named_params")?);
         Ok(named.into_iter().map(|(name, value)| value.prefixed(&format!("--{name}="))).collect())
     }
 
@@ -197,8 +228,9 @@ impl Planner<'_> {
             return Ok(key.into());
         }
         let id = self.read.text(id)?;
-        let help =
-            format!("the id {id} names none of this bundle's {kind}; map it to one under `[ids]` in `bundle.toml`");
+        let help = format!(
+            "the id {id} names none of this bundle's {kind}; map it to one under `[ids]` in `bundle.toml`"
+        );
         self.bundle.compilation().settings.ids.get(&id).cloned().ok_or(Refusal::Unsupported(help))
     }
 
@@ -210,9 +242,15 @@ impl Planner<'_> {
         let allowed = Some(self.read.texts(body, "allowed_states")?)
             .filter(|it| !it.is_empty())
             .unwrap_or(vec!["success".into()]);
-        let usual =
-            ["failed", "upstream_failed"].map(String::from).into_iter().filter(|state| !allowed.contains(state));
-        let failed = if body.has("failed_states") { self.read.texts(body, "failed_states")? } else { usual.collect() };
+        let usual = ["failed", "upstream_failed"]
+            .map(String::from)
+            .into_iter()
+            .filter(|state| !allowed.contains(state));
+        let failed = if body.has("failed_states") {
+            self.read.texts(body, "failed_states")?
+        } else {
+            usual.collect()
+        };
         Ok((allowed, failed))
     }
 
@@ -232,7 +270,9 @@ impl Planner<'_> {
                 .collect::<Result<_, PlanError>>()?,
             conf: body
                 .get("conf")
-                .map(|conf| if conf.is_container() { self.json_template(conf) } else { self.template(conf) })
+                .map(|conf| {
+                    if conf.is_container() { self.json_template(conf) } else { self.template(conf) }
+                })
                 .transpose()?,
             run_name: optional("trigger_run_id")?,
             logical_time: optional("execution_date")?,
@@ -260,8 +300,9 @@ impl Planner<'_> {
 
     fn probe(&self, task: &Task, sensor: &Node) -> Result<Probe, Refusal> {
         let read = self.read;
-        let kind =
-            ["file", "python", "sql", "external_task", "partition", "time"].into_iter().find(|kind| sensor.has(kind));
+        let kind = ["file", "python", "sql", "external_task", "partition", "time"]
+            .into_iter()
+            .find(|kind| sensor.has(kind));
         let probe = &read.group(sensor, kind.unwrap_or_default())?;
         let template = |field: &str| self.template(probe.get(field).unwrap_or(probe));
         Ok(match kind {
@@ -273,7 +314,8 @@ impl Planner<'_> {
             Some("python") => Probe::Python {
                 path: self.local(probe, "python_file")?,
                 function: read.required(probe, "function")?,
-                parameters: self.json_template(probe.get("parameters").unwrap_or(&Node::map_of([])))?,
+                parameters: self
+                    .json_template(probe.get("parameters").unwrap_or(&Node::map_of([])))?,
                 environment: self.environment(task)?.into(),
             },
             Some("sql") => Probe::Sql {
@@ -284,13 +326,15 @@ impl Planner<'_> {
             },
             Some("external_task") => {
                 let (allowed_states, failed_states) = self.states(probe)?;
-                let (job, task_key) = (read.required(probe, "job")?, read.text_at(probe, "task_key")?);
+                let (job, task_key) =
+                    (read.required(probe, "job")?, read.text_at(probe, "task_key")?);
                 let delta_seconds = read.whole_number(probe, "execution_delta")?.unwrap_or(0);
                 Probe::ExternalTask { job, task_key, delta_seconds, allowed_states, failed_states }
             }
-            Some("partition") if probe.has("table") => {
-                Probe::TablePartition { table: template("table")?, values: self.named(probe, "values", "")? }
-            }
+            Some("partition") if probe.has("table") => Probe::TablePartition {
+                table: template("table")?,
+                values: self.named(probe, "values", "")?,
+            },
             Some("partition") => Probe::FolderPartition {
                 path: template("path")?,
                 folder: self.home_of(probe),
@@ -303,7 +347,8 @@ impl Planner<'_> {
 
     /// The folder of the YAML file that holds a probe's path.
     fn home_of(&self, probe: &Node) -> String {
-        let file = self.bundle.compilation().sources.get(probe.get("path").unwrap_or(probe).home_file());
+        let file =
+            self.bundle.compilation().sources.get(probe.get("path").unwrap_or(probe).home_file());
         file.and_then(|file| file.path.parent()).map_or(".".into(), |folder| self.relative(folder))
     }
 
@@ -317,10 +362,14 @@ impl Planner<'_> {
                     .text_at(probe, "timezone_id")?
                     .and_then(|id| time_zone::parse(&id))
                     .unwrap_or(TimeZone::UTC);
-                at.parse().and_then(|at| zone.to_timestamp(TimeZone::UTC.to_datetime(logical).date().to_datetime(at)))
+                at.parse().and_then(|at| {
+                    zone.to_timestamp(TimeZone::UTC.to_datetime(logical).date().to_datetime(at))
+                })
             }
-            None => SignedDuration::try_from_secs_f64(self.read.number(probe, "after")?.unwrap_or(0.0))
-                .and_then(|after| logical.checked_add(after)),
+            None => {
+                SignedDuration::try_from_secs_f64(self.read.number(probe, "after")?.unwrap_or(0.0))
+                    .and_then(|after| logical.checked_add(after))
+            }
         };
         until.map_err(|error| PlanError(format!("the time to wait for is not valid: {error}")))
     }

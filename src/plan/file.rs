@@ -16,8 +16,10 @@ impl Plan {
     pub fn masked(&self, secrets: &[String]) -> Plan {
         let mut copy = Plan { sensitive: Vec::new(), ..self.clone() };
         copy.edit_text(&|text| self.mask_text(text, secrets));
-        copy.masked =
-            self.masked || copy.tasks != self.tasks || copy.parameters != self.parameters || copy.inputs != self.inputs;
+        copy.masked = self.masked
+            || copy.tasks != self.tasks
+            || copy.parameters != self.parameters
+            || copy.inputs != self.inputs;
         copy
     }
 
@@ -33,7 +35,8 @@ impl Plan {
 
     /// Reads a saved plan, and refuses one that could not be run as it says.
     pub fn from_json(text: &str) -> Result<Plan, String> {
-        let json: Json = serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
+        let json: Json =
+            serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
         match json["plan_version"].as_u64().filter(|_| json.get("tasks").is_some()) {
             None => return Err("it is not a plan that `bundle plan JOB --out` saved".into()),
             Some(version) if version > VERSION.into() => {
@@ -41,10 +44,13 @@ impl Plan {
             }
             Some(_) => {}
         }
-        let plan: Plan = serde_json::from_str(text).map_err(|error| format!("it is damaged: {error}"))?;
+        let plan: Plan =
+            serde_json::from_str(text).map_err(|error| format!("it is damaged: {error}"))?;
         let positions = plan.positions();
         let is_ordered = |(at, task): (usize, &Task)| {
-            task.depends_on.iter().all(|edge| positions.get(&edge.task_key).is_some_and(|it| *it < at))
+            task.depends_on
+                .iter()
+                .all(|edge| positions.get(&edge.task_key).is_some_and(|it| *it < at))
         };
         let is_flat = |task: &Task| task.inner().is_none_or(|inner| inner.inner().is_none());
         if plan.masked {

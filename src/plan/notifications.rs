@@ -28,7 +28,11 @@ pub(super) fn of(read: Reader, owner: &Node) -> Option<Box<Notifications>> {
     let mut recipients = Vec::new();
     for channel in ["email", "webhook"] {
         for event in owner.entries_at(&format!("{channel}_notifications")) {
-            let addresses = event.value.items().iter().filter_map(|it| read.text(it.get("id").unwrap_or(it)).ok());
+            let addresses = event
+                .value
+                .items()
+                .iter()
+                .filter_map(|it| read.text(it.get("id").unwrap_or(it)).ok());
             recipients.extend(addresses.map(|address| Recipient {
                 event: event.key.to_string(),
                 channel: channel.into(),

@@ -13,10 +13,16 @@ use crate::syntax::{Entry, Node};
 
 /// The job that `bundle run PIPELINE` stands for.
 pub(super) fn as_job(pipeline: &Entry) -> Entry {
-    let update = Node::map_of([("pipeline_id", format!("${{resources.pipelines.{}.id}}", pipeline.key).into())]);
+    let update = Node::map_of([(
+        "pipeline_id",
+        format!("${{resources.pipelines.{}.id}}", pipeline.key).into(),
+    )]);
     let task = Node::map_of([("task_key", "update".into()), ("pipeline_task", update)]);
     let name = pipeline.value.get("name").cloned().unwrap_or(pipeline.key.clone().into());
-    Entry { value: Node::map_of([("name", name), ("tasks", vec![task].into())]), ..pipeline.clone() }
+    Entry {
+        value: Node::map_of([("name", name), ("tasks", vec![task].into())]),
+        ..pipeline.clone()
+    }
 }
 
 impl Planner<'_> {
@@ -24,7 +30,8 @@ impl Planner<'_> {
         let read = self.read;
         let key = self.resource_key(task.get("pipeline_id").unwrap_or(task), "pipelines")?;
         let pipeline = read.tree.at("resources.pipelines").and_then(|all| all.get(&key));
-        let pipeline = pipeline.ok_or_else(|| Refusal::Unsupported(format!("this bundle has no pipeline `{key}`")))?;
+        let pipeline = pipeline
+            .ok_or_else(|| Refusal::Unsupported(format!("this bundle has no pipeline `{key}`")))?;
         if !pipeline.has("libraries") {
             return Err(Refusal::Unsupported(format!(
                 "pipeline `{key}` has no code; a managed ingestion pipeline cannot run locally"
@@ -35,19 +42,24 @@ impl Planner<'_> {
             self.add_dependency(&mut environment, line)?;
         }
         environment.import_roots.extend(
-            pipeline.get("root_path").and_then(|it| self.bundle.resolved().local_path(it)).map(|it| self.relative(it)),
+            pipeline
+                .get("root_path")
+                .and_then(|it| self.bundle.resolved().local_path(it))
+                .map(|it| self.relative(it)),
         );
         for setting in read.group(pipeline, "configuration")?.entries() {
-            environment
-                .spark_conf
-                .insert(setting.key.to_string(), self.localise(Template::from(read.text(&setting.value)?.as_str())));
+            environment.spark_conf.insert(
+                setting.key.to_string(),
+                self.localise(Template::from(read.text(&setting.value)?.as_str())),
+            );
         }
         environment.spark_conf.extend(self.named(task, "parameters", "")?);
 
         let mut files = indexmap::IndexSet::new();
         for library in read.group(pipeline, "libraries")?.items() {
-            let Some(field) =
-                ["notebook.path", "file.path", "glob.include"].into_iter().find(|field| library.at(field).is_some())
+            let Some(field) = ["notebook.path", "file.path", "glob.include"]
+                .into_iter()
+                .find(|field| library.at(field).is_some())
             else {
                 continue;
             };
@@ -73,7 +85,8 @@ impl Planner<'_> {
             files: files.into_iter().collect(),
             catalog: read.text_at(pipeline, "catalog")?,
             schema: read.text_at(pipeline, "schema")?.or(read.text_at(pipeline, "target")?),
-            full_refresh: read.flag(&asked, "full_refresh")? == Some(true) || !refreshed_fully.is_empty(),
+            full_refresh: read.flag(&asked, "full_refresh")? == Some(true)
+                || !refreshed_fully.is_empty(),
             selection: [read.texts(&asked, "refresh_selection")?, refreshed_fully].concat(),
             environment,
         })
@@ -81,9 +94,9 @@ impl Planner<'_> {
 
     fn sources_under(&self, path: &Path, depth: usize) -> Vec<String> {
         if self.files.kind(path) != Some(Kind::Folder) {
-            let is_code = path
-                .extension()
-                .is_some_and(|it| ["py", "sql", "ipynb"].iter().any(|known| it.eq_ignore_ascii_case(known)));
+            let is_code = path.extension().is_some_and(|it| {
+                ["py", "sql", "ipynb"].iter().any(|known| it.eq_ignore_ascii_case(known))
+            });
             return is_code.then(|| self.relative(path)).into_iter().collect();
         }
         let mut names = self.files.list(path);

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use super::stand_ins::{Reader, local_id};
 use super::{
-    Action, Inputs, JobSettings, Limits, Parameter, Plan, Repository, Retry, Schedule, Task, Template, VERSION,
-    pipeline, select,
+    Action, Inputs, JobSettings, Limits, Parameter, Plan, Repository, Retry, Schedule, Task,
+    Template, VERSION, pipeline, select,
 };
 use crate::compile::Checked;
 use crate::config::files::{Files, relative};
@@ -40,18 +40,34 @@ pub(super) struct Planner<'a> {
     projects: OnceCell<Vec<Project>>,
 }
 
-pub fn plan(files: &dyn Files, bundle: Checked, key: &str, inputs: Inputs) -> Result<Plan, PlanError> {
+pub fn plan(
+    files: &dyn Files,
+    bundle: Checked,
+    key: &str,
+    inputs: Inputs,
+) -> Result<Plan, PlanError> {
     let tree = &bundle.resolved().tree;
     let key = key.strip_prefix("resources.").unwrap_or(key);
     let key = key.strip_prefix("jobs.").or(key.strip_prefix("pipelines.")).unwrap_or(key);
-    let pipeline = tree.at("resources.pipelines").and_then(|all| all.entry(key)).map(pipeline::as_job);
-    let jobs = tree.entries_at("resources.jobs").iter().chain(tree.entries_at("resources.pipelines"));
-    let entry = tree.at("resources.jobs").and_then(|jobs| jobs.entry(key)).or(pipeline.as_ref()).ok_or_else(|| {
-        let help = choices(key, jobs.map(|job| job.key.as_str())).unwrap_or("it has no jobs".into());
-        PlanError(format!("target `{}` has no job or pipeline `{key}`; {help}", bundle.resolved().target))
-    })?;
+    let pipeline =
+        tree.at("resources.pipelines").and_then(|all| all.entry(key)).map(pipeline::as_job);
+    let jobs =
+        tree.entries_at("resources.jobs").iter().chain(tree.entries_at("resources.pipelines"));
+    let entry = tree
+        .at("resources.jobs")
+        .and_then(|jobs| jobs.entry(key))
+        .or(pipeline.as_ref())
+        .ok_or_else(|| {
+            let help =
+                choices(key, jobs.map(|job| job.key.as_str())).unwrap_or("it has no jobs".into());
+            PlanError(format!(
+                "target `{}` has no job or pipeline `{key}`; {help}",
+                bundle.resolved().target
+            ))
+        })?;
     let (job, read) = (Job::new(entry), Reader { tree });
-    let (sensitive, deployed_id) = (sensitive_values(tree), bundle.compilation().settings.deployed_ids.get(key));
+    let (sensitive, deployed_id) =
+        (sensitive_values(tree), bundle.compilation().settings.deployed_ids.get(key));
     let plan = Plan {
         plan_version: VERSION,
         bundle: read.required(tree, "bundle.name")?,
@@ -60,9 +76,12 @@ pub fn plan(files: &dyn Files, bundle: Checked, key: &str, inputs: Inputs) -> Re
         repository: other_repository(bundle, read, job.node)?,
         job: JobSettings {
             key: key.into(),
-            id: deployed_id.and_then(|id| id.parse().ok()).unwrap_or_else(|| local_id(&format!("jobs.{key}"))),
+            id: deployed_id
+                .and_then(|id| id.parse().ok())
+                .unwrap_or_else(|| local_id(&format!("jobs.{key}"))),
             name: read.text_at(job.node, "name").ok().flatten().unwrap_or(key.into()),
-            max_concurrent_runs: read.whole_number(job.node, "max_concurrent_runs")?.unwrap_or(1) as usize,
+            max_concurrent_runs: read.whole_number(job.node, "max_concurrent_runs")?.unwrap_or(1)
+                as usize,
             queue: read.flag(job.node, "queue.enabled")?.unwrap_or(true),
             file_arrival_url: read.text_at(job.node, "trigger.file_arrival.url").ok().flatten(),
             limits: limits(read, job.node)?,
@@ -75,19 +94,35 @@ pub fn plan(files: &dyn Files, bundle: Checked, key: &str, inputs: Inputs) -> Re
     Planner { bundle, files, read, job: &job, plan, projects: OnceCell::new() }.finish()
 }
 
-fn other_repository(bundle: Checked, read: Reader, job: &Node) -> Result<Option<Repository>, PlanError> {
-    let is_own = |url: &String| bundle.resolved().repository.as_ref().is_some_and(|it| it.has_remote(url));
-    let Some(url) = read.text_at(job, "git_source.git_url")?.filter(|url| !is_own(url)) else { return Ok(None) };
+fn other_repository(
+    bundle: Checked,
+    read: Reader,
+    job: &Node,
+) -> Result<Option<Repository>, PlanError> {
+    let is_own =
+        |url: &String| bundle.resolved().repository.as_ref().is_some_and(|it| it.has_remote(url));
+    let Some(url) = read.text_at(job, "git_source.git_url")?.filter(|url| !is_own(url)) else {
+        return Ok(None);
+    };
     let field = |name: &str| read.text_at(job, &format!("git_source.git_{name}"));
-    let reference = field("commit")?.or(field("tag")?).or(field("branch")?).unwrap_or("HEAD".into());
+    let reference =
+        field("commit")?.or(field("tag")?).or(field("branch")?).unwrap_or("HEAD".into());
     Ok(Some(Repository { url, reference }))
 }
 
 fn limits(read: Reader, owner: &Node) -> Result<Limits, PlanError> {
-    let rule = owner.items_at("health.rules").iter().find(|rule| rule.str_at("metric") == Some("RUN_DURATION_SECONDS"));
+    let rule = owner
+        .items_at("health.rules")
+        .iter()
+        .find(|rule| rule.str_at("metric") == Some("RUN_DURATION_SECONDS"));
     Ok(Limits {
-        timeout_seconds: read.whole_number(owner, "timeout_seconds")?.filter(|seconds| *seconds > 0),
-        warn_after_seconds: rule.map(|rule| read.whole_number(rule, "value")).transpose()?.flatten(),
+        timeout_seconds: read
+            .whole_number(owner, "timeout_seconds")?
+            .filter(|seconds| *seconds > 0),
+        warn_after_seconds: rule
+            .map(|rule| read.whole_number(rule, "value"))
+            .transpose()?
+            .flatten(),
     })
 }
 
@@ -101,25 +136,44 @@ impl Planner<'_> {
         for key in &self.plan.inputs.skip {
             select::find(job, key, "--skip")?;
         }
-        for key in self.plan.inputs.task_values.keys().filter(|key| job.referenced_task(key).is_none()) {
+        for key in
+            self.plan.inputs.task_values.keys().filter(|key| job.referenced_task(key).is_none())
+        {
             select::find(job, key, "--task-value")?;
         }
-        if let Some(key) = job.all_tasks().find_map(|task| task.depends_on.iter().find(|it| job.task(it.key).is_none()))
+        if let Some(key) = job
+            .all_tasks()
+            .find_map(|task| task.depends_on.iter().find(|it| job.task(it.key).is_none()))
         {
-            return Err(PlanError(format!("there is no task `{}` to depend on", self.read.text(key.key_node)?)));
+            return Err(PlanError(format!(
+                "there is no task `{}` to depend on",
+                self.read.text(key.key_node)?
+            )));
         }
 
-        let depths = job.graph.depths().ok_or_else(|| PlanError("the tasks depend on each other in a cycle".into()))?;
-        let mut order: Vec<&model::Task> = job.tasks.iter().filter(|task| selected[task.position]).collect();
+        let depths = job
+            .graph
+            .depths()
+            .ok_or_else(|| PlanError("the tasks depend on each other in a cycle".into()))?;
+        let mut order: Vec<&model::Task> =
+            job.tasks.iter().filter(|task| selected[task.position]).collect();
         order.sort_by_key(|task| depths[task.position]);
         for task in order {
             let in_task = |PlanError(cause)| PlanError(format!("task `{}`: {cause}", task.key));
-            let planned = Task { depends_on: select::edges(job, task, &selected), ..self.task(task).map_err(in_task)? };
+            let planned = Task {
+                depends_on: select::edges(job, task, &selected),
+                ..self.task(task).map_err(in_task)?
+            };
             self.plan.tasks.push(planned);
         }
-        self.plan.omitted =
-            job.all_tasks().filter(|task| !selected[task.position]).map(|task| task.key.into()).collect();
-        for (task, depth) in self.plan.tasks.iter().zip(self.plan.graph().depths().unwrap_or_default()) {
+        self.plan.omitted = job
+            .all_tasks()
+            .filter(|task| !selected[task.position])
+            .map(|task| task.key.into())
+            .collect();
+        for (task, depth) in
+            self.plan.tasks.iter().zip(self.plan.graph().depths().unwrap_or_default())
+        {
             self.plan.stages.resize(self.plan.stages.len().max(depth + 1), Vec::new());
             self.plan.stages[depth].push(task.key.clone());
         }
@@ -134,11 +188,16 @@ impl Planner<'_> {
             let default = declared.get("default").unwrap_or(declared);
             let value = match inputs.parameters.get(&name) {
                 Some(given) => given.as_str().into(),
-                None => self
-                    .template(default)
-                    .map_err(|PlanError(cause)| PlanError(format!("parameter `{name}`: {cause}")))?,
+                None => self.template(default).map_err(|PlanError(cause)| {
+                    PlanError(format!("parameter `{name}`: {cause}"))
+                })?,
             };
-            parameters.push(Parameter { name, is_declared: true, default: self.read.text(default).ok(), value });
+            parameters.push(Parameter {
+                name,
+                is_declared: true,
+                default: self.read.text(default).ok(),
+                value,
+            });
         }
         if let (Some(legacy), false) =
             (inputs.overrides.keys().find(|name| *name != "pipeline_params"), parameters.is_empty())
@@ -152,7 +211,9 @@ impl Planner<'_> {
         let declared: Vec<String> = parameters.iter().map(|it| it.name.clone()).collect();
         for (name, value) in inputs.parameters.iter().filter(|(name, _)| !declared.contains(name)) {
             let unset = declared.iter().filter(|it| !inputs.parameters.contains_key(*it));
-            if let Some(real) = near_miss(name, unset.map(String::as_str)).filter(|_| !inputs.is_from_parent) {
+            if let Some(real) =
+                near_miss(name, unset.map(String::as_str)).filter(|_| !inputs.is_from_parent)
+            {
                 return Err(PlanError(format!(
                     "job `{}` has no parameter `{name}`; did you mean `{real}`?",
                     self.job.key
@@ -170,9 +231,13 @@ impl Planner<'_> {
 
     fn schedules(&self) -> Vec<Schedule> {
         let planned = |schedule: model::Schedule| {
-            let (cron, time_zone) = (self.read.text(schedule.cron?).ok()?, self.read.text(schedule.zone?).ok()?);
+            let (cron, time_zone) =
+                (self.read.text(schedule.cron?).ok()?, self.read.text(schedule.zone?).ok()?);
             let (parsed, zone) = (cron.parse::<Cron>().ok()?, time_zone::parse(&time_zone)?);
-            let next = parsed.times_after(self.plan.inputs.logical_time, &zone).take(FIRE_TIMES_SHOWN).collect();
+            let next = parsed
+                .times_after(self.plan.inputs.logical_time, &zone)
+                .take(FIRE_TIMES_SHOWN)
+                .collect();
             Some(Schedule { cron, time_zone, paused: schedule.is_paused, next })
         };
         self.job.schedules().filter_map(planned).collect()
@@ -184,11 +249,14 @@ impl Planner<'_> {
         let is_skipped = self.plan.inputs.skip.iter().any(|key| key == task.key);
         let mut action = if is_skipped { Action::Skip } else { self.action(task)? };
         action.edit_templates(|template| template.splice(|reference| self.parameter(reference)));
-        action.each_template(|template| template.fill(&mut |reference| self.known_now(reference, task)))?;
+        action.each_template(|template| {
+            template.fill(&mut |reference| self.known_now(reference, task))
+        })?;
         if let Action::ForEach { inputs, items, .. } = &mut action {
             *items = inputs.text().and_then(|text| serde_json::from_str(text).ok());
         }
-        let definition = task.body.map(|body| Ok((body.key.to_string(), read.data(&body.value, false)?)));
+        let definition =
+            task.body.map(|body| Ok((body.key.to_string(), read.data(&body.value, false)?)));
         Ok(Task {
             key: task.key.into(),
             depends_on: Vec::new(),
@@ -196,7 +264,9 @@ impl Planner<'_> {
             disabled: read.flag(node, "disabled")?.unwrap_or(false),
             retry: Retry {
                 max_retries: read.whole_number(node, "max_retries")?.unwrap_or(0),
-                min_interval_millis: read.whole_number(node, "min_retry_interval_millis")?.unwrap_or(0),
+                min_interval_millis: read
+                    .whole_number(node, "min_retry_interval_millis")?
+                    .unwrap_or(0),
                 on_timeout: read.flag(node, "retry_on_timeout")?.unwrap_or(false),
             },
             limits: limits(read, node)?,
@@ -208,11 +278,17 @@ impl Planner<'_> {
         })
     }
 
-    fn known_now(&self, reference: &Reference, task: &model::Task) -> Result<Option<String>, PlanError> {
+    fn known_now(
+        &self,
+        reference: &Reference,
+        task: &model::Task,
+    ) -> Result<Option<String>, PlanError> {
         let plan = &self.plan;
         match reference {
             Reference::Fact(Fact::TaskName) => Ok(Some(task.key.into())),
-            Reference::Parameter(_) => Ok(self.parameter(reference).and_then(Template::text).map(String::from)),
+            Reference::Parameter(_) => {
+                Ok(self.parameter(reference).and_then(Template::text).map(String::from))
+            }
             other => plan.value_of(other).map_err(PlanError),
         }
     }
@@ -247,7 +323,9 @@ impl Planner<'_> {
     }
 
     pub(super) fn projects(&self) -> &[Project] {
-        self.projects.get_or_init(|| project::all(self.files, &self.bundle.compilation().root, self.read.tree))
+        self.projects.get_or_init(|| {
+            project::all(self.files, &self.bundle.compilation().root, self.read.tree)
+        })
     }
 }
 
@@ -260,7 +338,9 @@ impl Plan {
             Reference::Fact(Fact::JobName) => self.job.name.clone(),
             Reference::Fact(Fact::WorkspaceId) => "0".into(),
             Reference::Fact(Fact::WorkspaceUrl) => "http://localhost".into(),
-            Reference::Time { clock: Clock::Trigger | Clock::Backfill, days, part } => part.of(time, *days)?,
+            Reference::Time { clock: Clock::Trigger | Clock::Backfill, days, part } => {
+                part.of(time, *days)?
+            }
             Reference::Expression(source) => expression::evaluate(source, time)?,
             _ => return Ok(None),
         }))

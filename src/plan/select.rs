@@ -6,7 +6,8 @@ use crate::syntax::choices;
 
 pub(super) fn find<'a>(job: &'a Job, key: &str, flag: &str) -> Result<&'a Task<'a>, PlanError> {
     job.task(key).ok_or_else(|| {
-        let help = choices(key, job.task_keys()).map(|help| format!("; {help}")).unwrap_or_default();
+        let help =
+            choices(key, job.task_keys()).map(|help| format!("; {help}")).unwrap_or_default();
         PlanError(format!("`{flag}` names `{key}`, which is not a task of job `{}`{help}", job.key))
     })
 }
@@ -28,7 +29,9 @@ pub(super) fn selected(job: &Job, only: &[String]) -> Result<Vec<bool>, PlanErro
 pub(super) fn edges(job: &Job, task: &Task, selected: &[bool]) -> Vec<Edge> {
     let mut edges = indexmap::IndexSet::new();
     let mut left_out = Vec::new();
-    for (dependency, parent) in task.depends_on.iter().filter_map(|it| Some((it, job.task(it.key)?))) {
+    for (dependency, parent) in
+        task.depends_on.iter().filter_map(|it| Some((it, job.task(it.key)?)))
+    {
         if selected[parent.position] {
             edges.insert((parent.key, dependency.outcome.and_then(|it| it.as_str())));
         } else {
@@ -52,20 +55,31 @@ pub(super) fn edges(job: &Job, task: &Task, selected: &[bool]) -> Vec<Edge> {
     {
         edges = [(only, Some(outcome))].into();
     }
-    edges.into_iter().map(|(key, outcome)| Edge { task_key: key.into(), outcome: outcome.map(String::from) }).collect()
+    edges
+        .into_iter()
+        .map(|(key, outcome)| Edge { task_key: key.into(), outcome: outcome.map(String::from) })
+        .collect()
 }
 
 /// The one outcome of `condition` that every way up from the task, through tasks that are left out, ends in.
-fn branch<'a>(job: &Job<'a>, task: &Task<'a>, condition: &str, selected: &[bool]) -> Option<&'a str> {
-    let (mut waiting, mut seen, mut outcomes) = (vec![task], foldhash::HashSet::default(), indexmap::IndexSet::new());
+fn branch<'a>(
+    job: &Job<'a>,
+    task: &Task<'a>,
+    condition: &str,
+    selected: &[bool],
+) -> Option<&'a str> {
+    let (mut waiting, mut seen, mut outcomes) =
+        (vec![task], foldhash::HashSet::default(), indexmap::IndexSet::new());
     while let Some(task) = waiting.pop() {
         outcomes.extend(task.depends_on.is_empty().then_some(None));
         for dependency in &task.depends_on {
             if dependency.key == condition {
                 outcomes.insert(dependency.outcome.and_then(|it| it.as_str()));
             } else {
-                waiting
-                    .extend(job.task(dependency.key).filter(|it| !selected[it.position] && seen.insert(it.position)));
+                waiting.extend(
+                    job.task(dependency.key)
+                        .filter(|it| !selected[it.position] && seen.insert(it.position)),
+                );
             }
         }
     }

@@ -11,7 +11,8 @@ const DEEPEST: usize = 20;
 
 /// The same for a name on every machine, and small enough for JavaScript.
 pub fn local_id(name: &str) -> i64 {
-    let number = Sha256::digest(name).iter().take(7).fold(0, |number, byte| number << 8 | i64::from(*byte));
+    let number =
+        Sha256::digest(name).iter().take(7).fold(0, |number, byte| number << 8 | i64::from(*byte));
     100_000_000_000 + number % 900_000_000_000
 }
 
@@ -40,7 +41,9 @@ impl Reader<'_> {
     pub fn number(self, node: &Node, path: &str) -> Result<Option<f64>, PlanError> {
         let parse = |node: &Node| match node.as_f64() {
             Some(number) => Ok(number),
-            None => self.text(node)?.parse().map_err(|_| PlanError(format!("`{path}` is not a number"))),
+            None => {
+                self.text(node)?.parse().map_err(|_| PlanError(format!("`{path}` is not a number")))
+            }
         };
         node.at(path).map(parse).transpose()
     }
@@ -84,8 +87,10 @@ impl Reader<'_> {
     }
 
     fn stand_in(self, path: &str, depth: usize) -> Result<String, PlanError> {
-        let configured =
-            steps(path).try_fold(self.tree, Node::step).and_then(Node::scalar_text).filter(|_| depth < DEEPEST);
+        let configured = steps(path)
+            .try_fold(self.tree, Node::step)
+            .and_then(Node::scalar_text)
+            .filter(|_| depth < DEEPEST);
         match path.split(['.', '[']).collect::<Vec<_>>()[..] {
             ["workspace", "current_user", "userName"] => Ok(USER_NAME.into()),
             ["workspace", "current_user", "id"] => Ok(local_id(USER_NAME).to_string()),
@@ -100,7 +105,9 @@ impl Reader<'_> {
             }
             _ if configured.is_some() => self.replace(configured.unwrap_or_default(), depth + 1),
             ["resources", kind, key, "id"] => Ok(local_id(&format!("{kind}.{key}")).to_string()),
-            _ => Err(PlanError(format!("`${{{path}}}` has a value only after a deploy to a workspace"))),
+            _ => Err(PlanError(format!(
+                "`${{{path}}}` has a value only after a deploy to a workspace"
+            ))),
         }
     }
 }

@@ -85,7 +85,8 @@ impl Template {
             };
             let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
             let is_whole = |at: &usize| {
-                (text[..*at].ends_with("file://") || !text[..*at].ends_with(|c| is_in_name(c) || c == '/'))
+                (text[..*at].ends_with("file://")
+                    || !text[..*at].ends_with(|c| is_in_name(c) || c == '/'))
                     && !text[at + remote.len()..].starts_with(is_in_name)
             };
             let mut done = 0;
@@ -109,11 +110,16 @@ impl Template {
     }
 
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
-        self.0.iter().filter_map(|part| if let Part::Hole { reference, .. } = part { Some(reference) } else { None })
+        self.0.iter().filter_map(|part| {
+            if let Part::Hole { reference, .. } = part { Some(reference) } else { None }
+        })
     }
 
     /// Fills the holes for which `value` has an answer.
-    pub fn fill<E>(&mut self, value: &mut impl FnMut(&Reference) -> Result<Option<String>, E>) -> Result<(), E> {
+    pub fn fill<E>(
+        &mut self,
+        value: &mut impl FnMut(&Reference) -> Result<Option<String>, E>,
+    ) -> Result<(), E> {
         for part in std::mem::take(&mut self.0) {
             let filled = if let Part::Hole { reference, in_json } = &part {
                 value(reference)?.map(|it| (it, *in_json))
@@ -136,7 +142,8 @@ impl Template {
     /// Puts in the parts of each value that names a folder, which has no text until a task starts.
     pub(super) fn splice<'v>(&mut self, value: impl Fn(&Reference) -> Option<&'v Template>) {
         for part in std::mem::take(&mut self.0) {
-            let has_folder = |it: &&Template| it.0.iter().any(|part| matches!(part, Part::Folder { .. }));
+            let has_folder =
+                |it: &&Template| it.0.iter().any(|part| matches!(part, Part::Folder { .. }));
             let Part::Hole { reference, in_json } = &part else {
                 self.push(part);
                 continue;
@@ -148,7 +155,9 @@ impl Template {
             for inner in parts.iter().cloned() {
                 match inner {
                     Part::Text(text) => self.push_value(&text, *in_json),
-                    Part::Hole { reference, .. } => self.push(Part::Hole { reference, in_json: *in_json }),
+                    Part::Hole { reference, .. } => {
+                        self.push(Part::Hole { reference, in_json: *in_json })
+                    }
                     folder => self.push(folder),
                 }
             }
@@ -158,7 +167,9 @@ impl Template {
     pub fn fill_folders(&mut self, root: &std::path::Path) {
         for part in std::mem::take(&mut self.0) {
             match part {
-                Part::Folder { folder } => self.push_text(&path_clean::clean(root.join(folder)).to_string_lossy()),
+                Part::Folder { folder } => {
+                    self.push_text(&path_clean::clean(root.join(folder)).to_string_lossy())
+                }
                 other => self.push(other),
             }
         }

@@ -16,18 +16,23 @@ impl Session {
         if let Some(folder) = known.get(repository) {
             return Ok(folder.clone());
         }
-        let folder = self
-            .fetch(repository)
-            .with_context(|| format!("cannot fetch `{}` from the job's `git_source`", repository.reference))?;
+        let folder = self.fetch(repository).with_context(|| {
+            format!("cannot fetch `{}` from the job's `git_source`", repository.reference)
+        })?;
         Ok(known.entry(repository.clone()).or_insert(folder).clone())
     }
 
     fn fetch(&self, Repository { url, reference }: &Repository) -> Result<PathBuf> {
         let name = format!("git-{}", fingerprint([url, reference]));
-        let mirror = self.build_once(&name, |folder| self.run(self.git(["init", "--quiet", "--bare"])?.arg(folder)))?;
+        let mirror = self.build_once(&name, |folder| {
+            self.run(self.git(["init", "--quiet", "--bare"])?.arg(folder))
+        })?;
         let turn = std::fs::File::open(&mirror)?;
         self.wait_until(|| turn.try_lock().ok())?;
-        self.run(self.git(["fetch", "--quiet", "--depth=1", "--", url, reference])?.env("GIT_DIR", &mirror))?;
+        self.run(
+            self.git(["fetch", "--quiet", "--depth=1", "--", url, reference])?
+                .env("GIT_DIR", &mirror),
+        )?;
         let fetched = std::fs::read_to_string(mirror.join("FETCH_HEAD"))?;
         let commit = fetched.split_whitespace().next().context("nothing was fetched")?;
         self.build_once(&format!("checkout-{commit}"), |folder| {

@@ -49,7 +49,16 @@ impl Log {
             .flat_map(|secret| secret.lines().filter(|line| line.len() >= secret.len().min(4)))
             .map(String::from)
             .collect();
-        Log { path, label, echo, secrets, file: None, pending: Vec::new(), tail: VecDeque::new(), total: 0 }
+        Log {
+            path,
+            label,
+            echo,
+            secrets,
+            file: None,
+            pending: Vec::new(),
+            tail: VecDeque::new(),
+            total: 0,
+        }
     }
 
     pub fn capture(self) -> io::Result<Capture> {
@@ -62,7 +71,8 @@ impl Log {
     fn copy(mut self, mut output: PipeReader, told: &PipeReader) -> io::Result<()> {
         let (mut chunk, mut last_reads) = (Vec::new(), 32);
         loop {
-            let mut sources = [PollFd::new(&output, PollFlags::IN), PollFd::new(told, PollFlags::IN)];
+            let mut sources =
+                [PollFd::new(&output, PollFlags::IN), PollFd::new(told, PollFlags::IN)];
             rustix::io::retry_on_intr(|| poll(&mut sources, None))?;
             let [ready, ending] = sources.map(|source| source.revents());
             last_reads -= usize::from(!ending.is_empty());
@@ -85,7 +95,9 @@ impl Log {
             None if self.pending.len() > CHUNK_BYTES + longest => self.pending.len() - longest,
             None => return,
         };
-        for secret in self.secrets.iter().filter(|_| self.pending[end - 1] != b'\n').collect::<Vec<_>>() {
+        for secret in
+            self.secrets.iter().filter(|_| self.pending[end - 1] != b'\n').collect::<Vec<_>>()
+        {
             let from = end.saturating_sub(secret.len() - 1);
             end = memmem::find(&self.pending[from..], secret.as_bytes())
                 .map(|at| from + at)
@@ -144,7 +156,10 @@ impl Log {
             self.emit(last_line);
         }
         if !self.tail.is_empty() {
-            self.write(format!("\n[output cut: {} MiB in all; its end follows]\n", self.total >> 20).as_bytes());
+            self.write(
+                format!("\n[output cut: {} MiB in all; its end follows]\n", self.total >> 20)
+                    .as_bytes(),
+            );
             let tail = Vec::from(std::mem::take(&mut self.tail));
             self.write(&tail);
         }
@@ -173,7 +188,10 @@ mod tests {
             let mut log = Log::new(path.clone(), String::new(), None, vec!["hunter2".into()]);
             text.as_bytes().chunks(size).for_each(|chunk| log.push(chunk));
             log.finish().unwrap();
-            assert!(std::fs::read_to_string(path).unwrap() == text.replace("hunter2", MASK) + "\n", "reads of {size}");
+            assert!(
+                std::fs::read_to_string(path).unwrap() == text.replace("hunter2", MASK) + "\n",
+                "reads of {size}"
+            );
         }
     }
 }

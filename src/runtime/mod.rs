@@ -69,10 +69,12 @@ impl Runtime {
     ) -> Result<Runtime> {
         environment.retain(|name, _| !name.starts_with(SERVER_VARIABLES));
         let storage = Storage::open(&data, &settings.folder, &settings.samples)?;
-        let mut variables = variables::for_tasks(&environment, &settings.run.pass_env, &storage.empty_folder());
+        let mut variables =
+            variables::for_tasks(&environment, &settings.run.pass_env, &storage.empty_folder());
         variables.insert(watchdog::ENGINE_MARK.into(), id.into());
-        let watchdog =
-            Watchdog::start(id, tasks_lock).context("cannot start the process that cleans up after tasks")?.into();
+        let watchdog = Watchdog::start(id, tasks_lock)
+            .context("cannot start the process that cleans up after tasks")?
+            .into();
         let secrets = Secrets::from_environment(&environment);
         Ok(Runtime {
             root,

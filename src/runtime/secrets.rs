@@ -29,7 +29,10 @@ fn spellings(name: &str, value: &str) -> Vec<(String, String)> {
         if c.is_ascii() {
             c.into()
         } else {
-            c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect::<String>()
+            c.encode_utf16(&mut [0; 2])
+                .iter()
+                .map(|unit| format!("\\u{unit:04x}"))
+                .collect::<String>()
         }
     };
     let (repr, url) = (json.replace("\\\"", "\""), utf8_percent_encode(value, IN_URL).to_string());
@@ -54,10 +57,11 @@ fn spellings(name: &str, value: &str) -> Vec<(String, String)> {
 
 impl Secrets {
     pub fn from_environment(environment: &BTreeMap<String, String>) -> Secrets {
-        let named = environment
-            .iter()
-            .filter_map(|(name, value)| Some((variable_name(name.strip_prefix(PREFIX)?), value.clone())));
-        let mut secrets: Vec<(String, String)> = named.flat_map(|(name, value)| spellings(&name, &value)).collect();
+        let named = environment.iter().filter_map(|(name, value)| {
+            Some((variable_name(name.strip_prefix(PREFIX)?), value.clone()))
+        });
+        let mut secrets: Vec<(String, String)> =
+            named.flat_map(|(name, value)| spellings(&name, &value)).collect();
         secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         Secrets(secrets)
     }
@@ -65,7 +69,9 @@ impl Secrets {
     pub fn get(&self, scope: &str, key: &str) -> Result<&str> {
         let name = variable_name(&format!("{scope}_{key}"));
         let found = self.0.iter().find(|(it, _)| *it == name).map(|(_, value)| value.as_str());
-        found.with_context(|| format!("the secret `{scope}/{key}` has no local value; set {PREFIX}{name}"))
+        found.with_context(|| {
+            format!("the secret `{scope}/{key}` has no local value; set {PREFIX}{name}")
+        })
     }
 
     /// The keys of a scope, in lower case.
@@ -87,16 +93,21 @@ impl Secrets {
         let mut pieces = text.split("{{secrets/");
         let first = pieces.next().unwrap_or_default().to_string();
         pieces.try_fold(first, |expanded, piece| {
-            let parts = piece.split_once("}}").and_then(|(name, rest)| Some((name.split_once('/')?, rest)));
-            let ((scope, key), rest) = parts.context("a secret is written `{{secrets/SCOPE/KEY}}`")?;
+            let parts =
+                piece.split_once("}}").and_then(|(name, rest)| Some((name.split_once('/')?, rest)));
+            let ((scope, key), rest) =
+                parts.context("a secret is written `{{secrets/SCOPE/KEY}}`")?;
             Ok(expanded + self.get(scope, key)? + rest)
         })
     }
 
     /// Masks secrets in a way that `unseal` can undo, so that a repair gets back the task values that held one.
     pub fn seal(&self, text: &mut String) {
-        let found =
-            |at: usize| self.0.iter().find(|(_, value)| !value.is_empty() && text[at..].starts_with(value.as_str()));
+        let found = |at: usize| {
+            self.0
+                .iter()
+                .find(|(_, value)| !value.is_empty() && text[at..].starts_with(value.as_str()))
+        };
         if !self.0.iter().any(|(_, value)| !value.is_empty() && text.contains(value.as_str())) {
             return;
         }
@@ -112,8 +123,9 @@ impl Secrets {
 
     pub fn unseal(&self, text: &mut String) {
         if text.contains("[REDACTED:") {
-            *text =
-                self.0.iter().fold(std::mem::take(text), |text, (name, value)| text.replace(&placeholder(name), value));
+            *text = self.0.iter().fold(std::mem::take(text), |text, (name, value)| {
+                text.replace(&placeholder(name), value)
+            });
         }
     }
 }

@@ -22,7 +22,12 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(runtime: Arc<Runtime>, stopper: Stopper, log_path: PathBuf, label: String) -> Session {
+    pub fn new(
+        runtime: Arc<Runtime>,
+        stopper: Stopper,
+        log_path: PathBuf,
+        label: String,
+    ) -> Session {
         Session { runtime, stopper, log_path, label, capture: Default::default() }
     }
 
@@ -51,22 +56,29 @@ impl Session {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Result<Command> {
         let (runtime, program) = (&self.runtime, program.as_ref());
         let path = which::which_in(program, runtime.variables.get("PATH"), &runtime.root);
-        let mut command = Command::new(
-            path.ok().with_context(|| format!("`{}` is not a program that can be run", program.display()))?,
-        );
+        let mut command = Command::new(path.ok().with_context(|| {
+            format!("`{}` is not a program that can be run", program.display())
+        })?);
         command
             .env_clear()
             .envs(&runtime.variables)
             .env(ATTEMPT_MARK, self.stopper.mark())
             .current_dir(&runtime.root)
             .process_group(0);
-        command.stdin(Stdio::null()).stdout(self.output()?.try_clone()?).stderr(self.output()?.try_clone()?);
+        command
+            .stdin(Stdio::null())
+            .stdout(self.output()?.try_clone()?)
+            .stderr(self.output()?.try_clone()?);
         Ok(command)
     }
 
     /// Runs a command to its end, and then ends whatever it left behind. Anything but exit code 0 is an error.
     pub fn run(&self, command: &mut Command) -> Result<()> {
-        let name = PathBuf::from(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = PathBuf::from(command.get_program())
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         ensure!(!self.stopper.is_stopped(), "stopped before `{name}` started");
         let mut child = command.spawn().with_context(|| format!("cannot start `{name}`"))?;
         let _group = self.stopper.adopt(child.id());
@@ -78,7 +90,9 @@ impl Session {
     /// An error says that the log is incomplete.
     pub fn close(self) -> Result<()> {
         let finished = self.capture.into_inner().map_or(Ok(()), Capture::finish);
-        finished.with_context(|| format!("its output could not be written to `{}`", self.log_path.display()))
+        finished.with_context(|| {
+            format!("its output could not be written to `{}`", self.log_path.display())
+        })
     }
 }
 

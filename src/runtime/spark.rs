@@ -39,14 +39,18 @@ impl Spark {
 
 impl Session {
     fn client_libraries(&self) -> Libraries {
-        let has_sail =
-            self.runtime.settings.spark.engine() == SparkEngine::Sail && self.runtime.settings.spark.url.is_none();
+        let has_sail = self.runtime.settings.spark.engine() == SparkEngine::Sail
+            && self.runtime.settings.spark.url.is_none();
         Libraries::named(CLIENT.into_iter().chain(has_sail.then_some(SAIL)))
     }
 
     /// The `site-packages` that holds the client.
     pub fn spark_packages(&self) -> Result<PathBuf> {
-        site_packages(&self.environment(&self.client_libraries()).context("Spark needs Python 3.10 to 3.14")?)
+        site_packages(
+            &self
+                .environment(&self.client_libraries())
+                .context("Spark needs Python 3.10 to 3.14")?,
+        )
     }
 
     /// The same, unless it would have to be installed first.
@@ -58,7 +62,9 @@ impl Session {
     pub fn spark_server(&self) -> Result<Json> {
         let settings = &self.runtime.settings.spark;
         let mut known = self.wait_for(&self.runtime.spark.0)?;
-        known.take_if(|server| server.process.as_mut().is_some_and(|process| !matches!(process.try_wait(), Ok(None))));
+        known.take_if(|server| {
+            server.process.as_mut().is_some_and(|process| !matches!(process.try_wait(), Ok(None)))
+        });
         let server = match &mut *known {
             Some(server) => server,
             none => none.insert(self.start_spark()?),
@@ -85,23 +91,30 @@ impl Session {
         } else {
             self.start_apache_spark(scratch.path(), &log)
         };
-        let (port, process) =
-            started.with_context(|| format!("Spark did not start; its output is in `{}`", log.display()))?;
+        let (port, process) = started.with_context(|| {
+            format!("Spark did not start; its output is in `{}`", log.display())
+        })?;
         Ok(Server { url: format!("sc://127.0.0.1:{port}"), process: Some(process), scratch })
     }
 
     /// A server outlives the attempt that starts it.
     fn spawn_server(&self, command: &mut Command, folder: &Path, log: &Path) -> Result<Child> {
-        let process =
-            command.env_remove(ATTEMPT_MARK).current_dir(folder).stderr(std::fs::File::create(log)?).spawn()?;
+        let process = command
+            .env_remove(ATTEMPT_MARK)
+            .current_dir(folder)
+            .stderr(std::fs::File::create(log)?)
+            .spawn()?;
         self.runtime.watchdog.tell(process.id() as i32);
         Ok(process)
     }
 
     fn start_sail(&self, folder: &Path, log: &Path) -> Result<(u16, Child)> {
         let mut command = self.command(self.interpreter(&self.client_libraries())?)?;
-        command.arg(self.runtime.python_package()?.join("spark/sail_server.py")).env("RUST_LOG", "error");
-        let mut process = self.spawn_server(command.stdin(Stdio::piped()).stdout(Stdio::piped()), folder, log)?;
+        command
+            .arg(self.runtime.python_package()?.join("spark/sail_server.py"))
+            .env("RUST_LOG", "error");
+        let mut process =
+            self.spawn_server(command.stdin(Stdio::piped()).stdout(Stdio::piped()), folder, log)?;
         let mut port = String::new();
         BufReader::new(process.stdout.take().context("it has no output")?).read_line(&mut port)?;
         Ok((port.trim().parse().ok().context("it ended at once")?, process))
@@ -110,9 +123,10 @@ impl Session {
     fn start_apache_spark(&self, folder: &Path, log: &Path) -> Result<(u16, Child)> {
         let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
         let mut command = self.spark_submit()?;
-        for setting in
-            ["spark.connect.grpc.binding.address=127.0.0.1".into(), format!("spark.connect.grpc.binding.port={port}")]
-        {
+        for setting in [
+            "spark.connect.grpc.binding.address=127.0.0.1".into(),
+            format!("spark.connect.grpc.binding.port={port}"),
+        ] {
             command.arg("--conf").arg(setting);
         }
         self.say("Starting Apache Spark");
@@ -144,11 +158,16 @@ impl Session {
             ),
             None => {
                 let environment = self.environment(&Libraries::named(APACHE_SPARK))?;
-                (site_packages(&environment)?.join("pyspark/bin/spark-submit"), environment.join("bin/python"))
+                (
+                    site_packages(&environment)?.join("pyspark/bin/spark-submit"),
+                    environment.join("bin/python"),
+                )
             }
         };
         let mut command = self.command(&program)?;
-        command.env("PYSPARK_PYTHON", python).env("SPARK_HOME", program.ancestors().nth(2).unwrap_or(&program));
+        command
+            .env("PYSPARK_PYTHON", python)
+            .env("SPARK_HOME", program.ancestors().nth(2).unwrap_or(&program));
         let master = settings.master.as_deref().unwrap_or("local[*]");
         let on_this_machine = ["spark.sql.shuffle.partitions=4", "spark.driver.host=127.0.0.1"]
             .into_iter()
@@ -158,9 +177,10 @@ impl Session {
             command.env_remove("SPARK_LOCAL_IP");
         }
         command.args(["--master", master]);
-        for setting in ["spark.ui.enabled=false", "spark.log.level=WARN", "spark.sql.session.timeZone=UTC"]
-            .into_iter()
-            .chain(on_this_machine)
+        for setting in
+            ["spark.ui.enabled=false", "spark.log.level=WARN", "spark.sql.session.timeZone=UTC"]
+                .into_iter()
+                .chain(on_this_machine)
         {
             command.args(["--conf", setting]);
         }

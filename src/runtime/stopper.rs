@@ -36,7 +36,12 @@ pub(super) struct Group<'a> {
 impl Stopper {
     pub(super) fn new(watchdog: Arc<Watchdog>, attempt: i64) -> Stopper {
         let mark = format!("{}/{attempt}", watchdog.id);
-        Stopper(Arc::new(Inner { watchdog, mark, state: Mutex::default(), changed: Condvar::new() }))
+        Stopper(Arc::new(Inner {
+            watchdog,
+            mark,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        }))
     }
 
     pub(super) fn mark(&self) -> &str {
@@ -75,7 +80,10 @@ impl Stopper {
     }
 
     /// Runs work that cannot be killed, such as a network call, on a thread that is abandoned if the attempt is stopped.
-    pub fn unless_stopped<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    pub fn unless_stopped<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Option<T> {
         let result = Arc::new(Mutex::new(None));
         let (stopper, filled) = (self.clone(), result.clone());
         std::thread::spawn(move || {
@@ -84,8 +92,10 @@ impl Stopper {
             *lock(&filled) = Some(value);
             stopper.0.changed.notify_all();
         });
-        let waiting =
-            self.0.changed.wait_while(lock(&self.0.state), |state| !state.is_stopped && lock(&result).is_none());
+        let waiting = self
+            .0
+            .changed
+            .wait_while(lock(&self.0.state), |state| !state.is_stopped && lock(&result).is_none());
         drop(waiting.unwrap_or_else(PoisonError::into_inner));
         lock(&result).take()
     }

@@ -13,8 +13,15 @@ pub struct Storage {
 
 impl Storage {
     /// Samples of files are copied in, so that no task can change or delete the originals.
-    pub(super) fn open(folder: &Path, root: &Path, samples: &BTreeMap<String, String>) -> Result<Storage> {
-        let samples = samples.iter().map(|(name, path)| (name.clone(), path_clean::clean(root.join(path)))).collect();
+    pub(super) fn open(
+        folder: &Path,
+        root: &Path,
+        samples: &BTreeMap<String, String>,
+    ) -> Result<Storage> {
+        let samples = samples
+            .iter()
+            .map(|(name, path)| (name.clone(), path_clean::clean(root.join(path))))
+            .collect();
         let storage = Storage { folder: folder.into(), samples };
         std::fs::create_dir_all(storage.empty_folder())
             .with_context(|| format!("cannot write to `{}`", folder.display()))?;
@@ -36,19 +43,33 @@ impl Storage {
     /// The local place of a path in Databricks storage, or of a URL that has a sample; `None` for any other.
     pub fn local(&self, path: &str) -> Option<PathBuf> {
         let is_sampled = || {
-            self.samples
-                .keys()
-                .any(|prefix| format!("{path}/").starts_with(&format!("{}/", prefix.trim_end_matches('/'))))
+            self.samples.keys().any(|prefix| {
+                format!("{path}/").starts_with(&format!("{}/", prefix.trim_end_matches('/')))
+            })
         };
-        let in_dbfs = path.strip_prefix("dbfs:").or(path.strip_prefix("/dbfs").filter(|rest| rest.starts_with('/')));
-        let (area, rest) = match (in_dbfs.or(path.starts_with("/Volumes/").then_some(path)), path.split_once("://")) {
-            (Some(rest), _) => {
-                (if rest.trim_start_matches('/').starts_with("Volumes/") { String::new() } else { "dbfs".into() }, rest)
-            }
+        let in_dbfs = path
+            .strip_prefix("dbfs:")
+            .or(path.strip_prefix("/dbfs").filter(|rest| rest.starts_with('/')));
+        let (area, rest) = match (
+            in_dbfs.or(path.starts_with("/Volumes/").then_some(path)),
+            path.split_once("://"),
+        ) {
+            (Some(rest), _) => (
+                if rest.trim_start_matches('/').starts_with("Volumes/") {
+                    String::new()
+                } else {
+                    "dbfs".into()
+                },
+                rest,
+            ),
             (None, Some((scheme, rest))) if is_sampled() => (format!("cloud/{scheme}"), rest),
             _ => return None,
         };
-        Some(self.folder.join(area).join(path_clean::clean(Path::new("/").join(rest)).strip_prefix("/").ok()?))
+        Some(
+            self.folder
+                .join(area)
+                .join(path_clean::clean(Path::new("/").join(rest)).strip_prefix("/").ok()?),
+        )
     }
 }
 
@@ -57,7 +78,8 @@ fn copy_changed(source: &Path, place: &Path) -> Result<()> {
         let entry = entry?;
         let copy = path_clean::clean(place.join(entry.path().strip_prefix(source)?));
         if entry.file_type().is_file()
-            && copy.metadata().and_then(|it| it.modified()).ok() < Some(entry.metadata()?.modified()?)
+            && copy.metadata().and_then(|it| it.modified()).ok()
+                < Some(entry.metadata()?.modified()?)
         {
             copy.parent().map(std::fs::create_dir_all).transpose()?;
             std::fs::copy(entry.path(), copy)?;

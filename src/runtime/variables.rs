@@ -17,7 +17,8 @@ const EMPTY_FILES: [(&str, &str); 5] = [
     ("BOTO_CONFIG", "AWS_"),
     ("GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_"),
 ];
-const EMPTY_FOLDERS: [(&str, &str); 2] = [("AZURE_CONFIG_DIR", "AZURE_"), ("CLOUDSDK_CONFIG", "GOOGLE_")];
+const EMPTY_FOLDERS: [(&str, &str); 2] =
+    [("AZURE_CONFIG_DIR", "AZURE_"), ("CLOUDSDK_CONFIG", "GOOGLE_")];
 const FIXED: [(&str, &str); 9] = [
     ("AWS_EC2_METADATA_DISABLED", "true"),
     ("NO_GCE_CHECK", "true"),
@@ -40,16 +41,21 @@ pub(super) fn for_tasks(
     empty_folder: &Path,
 ) -> BTreeMap<String, OsString> {
     // Only a wildcard for the whole family opens a tool's own files; one named variable does not.
-    let is_guarded = |(name, family): &&(&str, &str)| !passed.iter().any(|it| matches(it, name) || matches(it, family));
-    let files = EMPTY_FILES.iter().filter(is_guarded).map(|(name, _)| (*name, OsString::from("/dev/null")));
-    let folders = EMPTY_FOLDERS.iter().filter(is_guarded).map(|(name, _)| (*name, empty_folder.into()));
-    let fixed =
-        FIXED.iter().filter(|(name, _)| !passed.iter().any(|it| name.starts_with("AZURE_") && matches(it, name)));
+    let is_guarded = |(name, family): &&(&str, &str)| {
+        !passed.iter().any(|it| matches(it, name) || matches(it, family))
+    };
+    let files =
+        EMPTY_FILES.iter().filter(is_guarded).map(|(name, _)| (*name, OsString::from("/dev/null")));
+    let folders =
+        EMPTY_FOLDERS.iter().filter(is_guarded).map(|(name, _)| (*name, empty_folder.into()));
+    let fixed = FIXED.iter().filter(|(name, _)| {
+        !passed.iter().any(|it| name.starts_with("AZURE_") && matches(it, name))
+    });
     let guards = files.chain(folders).chain(fixed.map(|(name, value)| (*name, value.into())));
     let patterns = || ALLOWED.split_whitespace().chain(passed.iter().map(String::as_str));
-    let allowed = environment
-        .iter()
-        .filter(|(name, _)| !name.starts_with("BUNDLE_SECRET_") && patterns().any(|it| matches(it, name)));
+    let allowed = environment.iter().filter(|(name, _)| {
+        !name.starts_with("BUNDLE_SECRET_") && patterns().any(|it| matches(it, name))
+    });
     guards
         .chain(allowed.map(|(name, value)| (name.as_str(), value.into())))
         .map(|(name, value)| (name.into(), value))

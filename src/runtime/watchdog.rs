@@ -27,7 +27,12 @@ impl Watchdog {
     pub fn start(id: &str, tasks_lock: File) -> io::Result<Watchdog> {
         let mut command = Command::new(std::env::current_exe()?);
         // In a group of its own, it is spared by a Ctrl-C and by a kill of the engine's group.
-        command.args([SUBCOMMAND, id]).process_group(0).stdin(Stdio::piped()).stdout(tasks_lock).stderr(Stdio::null());
+        command
+            .args([SUBCOMMAND, id])
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(tasks_lock)
+            .stderr(Stdio::null());
         Ok(Watchdog { id: id.into(), process: Mutex::new(command.spawn()?) })
     }
 
@@ -46,7 +51,9 @@ impl Watchdog {
 /// The watchdog process itself.
 pub fn watch(id: &str) {
     let mut groups = BTreeSet::new();
-    for number in io::stdin().lock().lines().map_while(Result::ok).filter_map(|line| line.parse::<i32>().ok()) {
+    for number in
+        io::stdin().lock().lines().map_while(Result::ok).filter_map(|line| line.parse::<i32>().ok())
+    {
         if number > 0 {
             groups.insert(number)
         } else {

@@ -29,7 +29,8 @@ pub fn stored_token(state: &Path) -> Result<String> {
         return Ok(known.trim().into());
     }
     let token = [(); 2].map(|()| uuid::Uuid::new_v4().simple().to_string()).concat();
-    let file = std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(&path);
+    let file =
+        std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(&path);
     file.and_then(|mut file| file.write_all(token.as_bytes()))
         .with_context(|| format!("cannot write `{}`", path.display()))?;
     Ok(token)
@@ -89,22 +90,32 @@ impl Access {
     /// A name that is not ours may have been pointed at this machine by a hostile page.
     fn is_own_host(&self, host: &str) -> bool {
         host_name(&format!("http://{host}")).is_some_and(|name| {
-            name == "localhost" || name.parse::<IpAddr>().is_ok() || Some(name) == host_name(&self.url)
+            name == "localhost"
+                || name.parse::<IpAddr>().is_ok()
+                || Some(name) == host_name(&self.url)
         })
     }
 
     pub(super) fn admit(&self, request: &Request) -> Result<()> {
         let (path, get) = (request.uri().path(), |name| header(request.headers(), name));
         let password = |encoded: &str| {
-            Some(String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?.split_once(':')?.1.to_string())
+            Some(
+                String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?)
+                    .ok()?
+                    .split_once(':')?
+                    .1
+                    .to_string(),
+            )
         };
-        let has_token =
-            get("authorization").split_once(' ').is_some_and(|(scheme, rest)| match scheme.to_lowercase().as_str() {
+        let has_token = get("authorization").split_once(' ').is_some_and(|(scheme, rest)| {
+            match scheme.to_lowercase().as_str() {
                 "bearer" => self.is_token(rest),
                 "basic" => password(rest).is_some_and(|it| self.is_token(&it)),
                 _ => false,
-            });
-        let is_open = matches!(path, "/health" | "/webhooks/git" | "/auth/token") || path.starts_with("/.well-known/");
+            }
+        });
+        let is_open = matches!(path, "/health" | "/webhooks/git" | "/auth/token")
+            || path.starts_with("/.well-known/");
         // A server on a network is called by names that it cannot know.
         let needs_own_host = self.address.ip().is_loopback() || !(has_token || is_open);
         ensure!(
@@ -116,14 +127,19 @@ impl Access {
             )
         );
         let origin = get("origin");
-        let is_same_site = origin.split_once("://").is_some_and(|(_, host)| host == get("host")) || origin == self.url;
+        let is_same_site = origin.split_once("://").is_some_and(|(_, host)| host == get("host"))
+            || origin == self.url;
         let may_act = matches!(*request.method(), Method::GET | Method::HEAD)
             || is_same_site
             || (origin.is_empty() && (has_token || is_open || path == "/login"));
         let has_session = !path.trim_start_matches('/').starts_with("api/")
             && get("cookie").split(';').any(|it| is_same(it.trim(), &self.session()));
-        let is_known = has_token || has_session || is_open || path == "/login" || path.starts_with("/assets/");
-        ensure!(is_known, refuse(401, "UNAUTHENTICATED", "The server's token is missing or wrong."));
+        let is_known =
+            has_token || has_session || is_open || path == "/login" || path.starts_with("/assets/");
+        ensure!(
+            is_known,
+            refuse(401, "UNAUTHENTICATED", "The server's token is missing or wrong.")
+        );
         ensure!(may_act, refuse(403, "PERMISSION_DENIED", "The request comes from another site."));
         Ok(())
     }

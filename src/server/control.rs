@@ -20,8 +20,10 @@ pub(super) struct Order {
 
 impl Order {
     pub fn by_hand(reason: &str) -> Result<Order> {
-        let inputs =
-            Inputs { logical_time: jiff::Timestamp::from_millisecond(crate::engine::now())?, ..Inputs::default() };
+        let inputs = Inputs {
+            logical_time: jiff::Timestamp::from_millisecond(crate::engine::now())?,
+            ..Inputs::default()
+        };
         Ok(Order {
             inputs,
             cause: Cause { is_by_hand: true, reason: reason.into(), ..Cause::default() },
@@ -32,7 +34,11 @@ impl Order {
 
 impl Call<'_> {
     /// The run is stored before this returns.
-    pub(super) fn start(&self, job: &Resource, Order { inputs, cause, token, queue }: Order) -> Result<i64> {
+    pub(super) fn start(
+        &self,
+        job: &Resource,
+        Order { inputs, cause, token, queue }: Order,
+    ) -> Result<i64> {
         let (target, key) = (job.target.clone(), job.key.clone());
         let start = move |engine: &mut Engine, mark| {
             if let Some(name) = &cause.name {
@@ -46,7 +52,10 @@ impl Call<'_> {
             engine.submit(plan, Cause { mark, ..cause })
         };
         self.server.engine.ask(move |service| {
-            ensure!(!service.is_draining, refuse(503, "TEMPORARILY_UNAVAILABLE", "The server is stopping."));
+            ensure!(
+                !service.is_draining,
+                refuse(503, "TEMPORARILY_UNAVAILABLE", "The server is stopping.")
+            );
             match token {
                 Some(token) => service.engine.once(&token, start),
                 None => start(&mut service.engine, None),
@@ -67,7 +76,10 @@ impl Call<'_> {
     pub(super) fn repair(&self, run: Run, rerun: Rerun, given: Inputs) -> Result<usize> {
         ensure!(
             run.inputs.is_deployed,
-            invalid_state(format!("Run {0} is from a working tree; `bundle repair {0}` repairs it.", run.id))
+            invalid_state(format!(
+                "Run {0} is from a working tree; `bundle repair {0}` repairs it.",
+                run.id
+            ))
         );
         self.server.engine.ask(move |service| {
             let (engine, mut inputs) = (&mut service.engine, run.inputs);
@@ -80,7 +92,9 @@ impl Call<'_> {
             inputs.parameters.extend(given.parameters);
             inputs.overrides.extend(given.overrides);
             let plan = engine.jobs.plan(&run.target, &run.job, inputs)?;
-            if let Some(key) = rerun.keys().iter().find(|key| plan.tasks.iter().all(|task| task.key != **key)) {
+            if let Some(key) =
+                rerun.keys().iter().find(|key| plan.tasks.iter().all(|task| task.key != **key))
+            {
                 return Err(invalid(format!("Run {} has no task `{key}`.", run.id)));
             }
             engine.repair(run.id, plan, rerun, None).map(|_| run.repairs.len() + 1)
@@ -95,8 +109,10 @@ impl Call<'_> {
     }
 
     pub(super) fn cancel_runs(&self, job: Option<&Resource>, only_queued: bool) -> Result<Json> {
-        let active =
-            self.runs_of(job, Filter { is_active: Some(true), limit: i32::MAX as usize, ..Filter::default() })?;
+        let active = self.runs_of(
+            job,
+            Filter { is_active: Some(true), limit: i32::MAX as usize, ..Filter::default() },
+        )?;
         let is_meant = |run: &&Run| {
             job.is_none_or(|job| job.number() == run.job_id)
                 && (!only_queued || run.phase == crate::store::Phase::Queued)
@@ -106,6 +122,9 @@ impl Call<'_> {
 
     /// With no job, those of every job and target.
     pub(super) fn runs_of(&self, job: Option<&Resource>, filter: Filter) -> Result<Vec<Run>> {
-        self.store.runs(job.map(|it| it.target.as_str()), Filter { job: job.map(|it| it.key.as_str()), ..filter })
+        self.store.runs(
+            job.map(|it| it.target.as_str()),
+            Filter { job: job.map(|it| it.key.as_str()), ..filter },
+        )
     }
 }

@@ -32,9 +32,16 @@ impl std::error::Error for Refusal {}
 
 impl Refusal {
     pub fn of(error: &anyhow::Error) -> Refusal {
-        let (status, code) =
-            if error.is::<PlanError>() { (400, "INVALID_PARAMETER_VALUE") } else { (500, "INTERNAL_ERROR") };
-        error.downcast_ref().cloned().unwrap_or_else(|| Refusal { status, code, message: format!("{error:#}") })
+        let (status, code) = if error.is::<PlanError>() {
+            (400, "INVALID_PARAMETER_VALUE")
+        } else {
+            (500, "INTERNAL_ERROR")
+        };
+        error.downcast_ref().cloned().unwrap_or_else(|| Refusal {
+            status,
+            code,
+            message: format!("{error:#}"),
+        })
     }
 }
 
@@ -84,13 +91,24 @@ impl Request {
     pub async fn read(request: HttpRequest) -> Result<Request> {
         let (method, path, headers) =
             (request.method().clone(), request.uri().path().to_string(), request.headers().clone());
-        let mut arguments: Map<String, Json> = pairs(request.uri().query().unwrap_or_default().as_bytes()).collect();
-        let is_file = path.starts_with("/api/2.0/workspace-files/") || path.starts_with("/api/2.0/fs/files/");
-        let is_multipart =
-            path == "/api/2.0/workspace/import" && header(&headers, "content-type").starts_with("multipart/");
+        let mut arguments: Map<String, Json> =
+            pairs(request.uri().query().unwrap_or_default().as_bytes()).collect();
+        let is_file =
+            path.starts_with("/api/2.0/workspace-files/") || path.starts_with("/api/2.0/fs/files/");
+        let is_multipart = path == "/api/2.0/workspace/import"
+            && header(&headers, "content-type").starts_with("multipart/");
         let limit = if is_file || is_multipart { LARGEST_UPLOAD } else { LARGEST_BODY };
-        let too_large = || refuse(413, "REQUEST_TOO_LARGE", format!("The body is larger than {} MiB.", limit >> 20));
-        anyhow::ensure!(header(&headers, "content-length").parse().unwrap_or(0) <= limit, too_large());
+        let too_large = || {
+            refuse(
+                413,
+                "REQUEST_TOO_LARGE",
+                format!("The body is larger than {} MiB.", limit >> 20),
+            )
+        };
+        anyhow::ensure!(
+            header(&headers, "content-length").parse().unwrap_or(0) <= limit,
+            too_large()
+        );
 
         let mut content = Bytes::new();
         if is_multipart {
@@ -98,17 +116,22 @@ impl Request {
             while let Some(part) = parts.next_field().await.map_err(malformed)? {
                 match part.name().unwrap_or_default().to_string() {
                     name if name == "content" => content = part.bytes().await.map_err(malformed)?,
-                    name => drop(arguments.insert(name, part.text().await.map_err(malformed)?.into())),
+                    name => {
+                        drop(arguments.insert(name, part.text().await.map_err(malformed)?.into()))
+                    }
                 }
             }
         } else {
-            content = axum::body::to_bytes(request.into_body(), limit).await.map_err(|_| too_large())?;
+            content =
+                axum::body::to_bytes(request.into_body(), limit).await.map_err(|_| too_large())?;
             // The API takes JSON whatever its type says, since `curl -d` calls it a form.
             if !path.starts_with("/api/") && !path.starts_with("/auth/") {
                 arguments.extend(pairs(&content).filter(|_| !path.starts_with("/webhooks/")));
             } else if !is_file && !content.is_empty() {
                 let fields = serde_json::from_slice::<Map<String, Json>>(&content);
-                arguments.extend(fields.map_err(|error| malformed(format!("The body is not a JSON object: {error}")))?);
+                arguments.extend(fields.map_err(|error| {
+                    malformed(format!("The body is not a JSON object: {error}"))
+                })?);
             }
         }
         Ok(Request { method, path, headers, arguments: arguments.into(), content })
@@ -130,7 +153,9 @@ impl Request {
     /// Airflow sends numbers as text.
     pub fn number(&self, name: &str) -> Result<Option<i64>> {
         self.text(name)
-            .map(|text| text.parse().map_err(|_| malformed(format!("`{name}` must be a whole number."))))
+            .map(|text| {
+                text.parse().map_err(|_| malformed(format!("`{name}` must be a whole number.")))
+            })
             .transpose()
     }
 
@@ -140,7 +165,9 @@ impl Request {
 
     pub fn field<T: serde::de::DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
         let given = self.arguments.get(name).filter(|it| !it.is_null());
-        given.map_or(Ok(T::default()), |it| T::deserialize(it).map_err(|error| malformed(format!("`{name}`: {error}"))))
+        given.map_or(Ok(T::default()), |it| {
+            T::deserialize(it).map_err(|error| malformed(format!("`{name}`: {error}")))
+        })
     }
 }
 
@@ -154,7 +181,8 @@ pub(super) fn decoded(segments: &[&str]) -> String {
 }
 
 pub(super) fn reply(status: u16, kind: &'static str, body: impl Into<Body>) -> Response {
-    (StatusCode::from_u16(status).unwrap_or_default(), [("content-type", kind)], body.into()).into_response()
+    (StatusCode::from_u16(status).unwrap_or_default(), [("content-type", kind)], body.into())
+        .into_response()
 }
 
 pub(super) fn json(status: u16, value: &Json) -> Response {
@@ -169,8 +197,8 @@ pub(super) fn guarded(mut response: Response) -> Response {
         ("referrer-policy", "same-origin"),
         ("cache-control", "no-store"),
     ];
-    headers
-        .into_iter()
-        .for_each(|(name, value)| drop(response.headers_mut().insert(name, HeaderValue::from_static(value))));
+    headers.into_iter().for_each(|(name, value)| {
+        drop(response.headers_mut().insert(name, HeaderValue::from_static(value)))
+    });
     response
 }

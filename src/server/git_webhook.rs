@@ -9,13 +9,12 @@ use super::access::{is_same, signature};
 use super::exchange::{self, header, invalid, refuse};
 
 pub(super) fn receive(Call { server, request, .. }: &Call) -> Result<Response> {
-    let secret = server
-        .access
-        .webhook_secret
-        .as_ref()
-        .ok_or_else(|| refuse(403, "PERMISSION_DENIED", "The server has no BUNDLE_SERVER_WEBHOOK_SECRET."))?;
+    let secret = server.access.webhook_secret.as_ref().ok_or_else(|| {
+        refuse(403, "PERMISSION_DENIED", "The server has no BUNDLE_SERVER_WEBHOOK_SECRET.")
+    })?;
     let signed = signature(secret, &request.content);
-    let is_signed = is_same(header(&request.headers, "x-hub-signature-256"), &format!("sha256={signed}"));
+    let is_signed =
+        is_same(header(&request.headers, "x-hub-signature-256"), &format!("sha256={signed}"));
     ensure!(is_signed, refuse(401, "UNAUTHENTICATED", "The signature is missing or wrong."));
 
     let in_form = form_urlencoded::parse(&request.content)
@@ -33,7 +32,9 @@ pub(super) fn receive(Call { server, request, .. }: &Call) -> Result<Response> {
     // The signature stands for the delivery, since the header that names one is not signed.
     let runs = server.engine.ask(move |service| {
         service.refresh_triggers()?;
-        branch.map_or(Ok(Vec::new()), |branch| service.triggers.on_push(&mut service.engine, &branch, &commit, &signed))
+        branch.map_or(Ok(Vec::new()), |branch| {
+            service.triggers.on_push(&mut service.engine, &branch, &commit, &signed)
+        })
     })?;
     Ok(exchange::json(200, &json!({ "run_ids": runs })))
 }

@@ -52,28 +52,34 @@ impl Server {
             .layer(DefaultBodyLimit::max(LARGEST_UPLOAD))
             .with_state(Arc::new(self));
         listener.set_nonblocking(true)?;
-        tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(MOST_THREADS).build()?.block_on(
-            async {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(MOST_THREADS)
+            .build()?
+            .block_on(async {
                 let listener = tokio::net::TcpListener::from_std(listener)?
                     .tap_io(|stream| stream.set_nodelay(true).unwrap_or_default());
                 Ok(axum::serve(listener, routes).await?)
-            },
-        )
+            })
     }
 
     fn route(&self, request: &Request) -> Result<Response> {
         thread_local!(static STORE: OnceCell<Store> = const { OnceCell::new() });
         STORE.with(|own| {
-            let store =
-                own.get().map_or_else(|| Store::open(&self.state).map(|store| own.get_or_init(|| store)), Ok)?;
+            let store = own.get().map_or_else(
+                || Store::open(&self.state).map(|store| own.get_or_init(|| store)),
+                Ok,
+            )?;
             let call = Call { server: self, store, request };
             match (request.method.as_str(), &request.segments()[..]) {
-                ("GET" | "HEAD", ["health"]) => self.engine.ask(|service| Ok(service.is_draining)).map(|is_draining| {
-                    exchange::json(
-                        if is_draining { 503 } else { 200 },
-                        &json!({ "status": if is_draining { "draining" } else { "ok" } }),
-                    )
-                }),
+                ("GET" | "HEAD", ["health"]) => {
+                    self.engine.ask(|service| Ok(service.is_draining)).map(|is_draining| {
+                        exchange::json(
+                            if is_draining { 503 } else { 200 },
+                            &json!({ "status": if is_draining { "draining" } else { "ok" } }),
+                        )
+                    })
+                }
                 ("POST", ["webhooks", "git"]) => git_webhook::receive(&call),
                 (_, ["api" | "auth" | ".well-known", ..]) => api::route(&call),
                 _ => dashboard::route(&call),
@@ -90,10 +96,15 @@ async fn answer(State(server): State<Arc<Server>>, request: HttpRequest) -> Resp
         let request = Request::read(request).await?;
         tokio::task::spawn_blocking(move || server.route(&request)).await?
     };
-    let is_for_a_program =
-        ["/api/", "/auth/", "/webhooks/", "/health", "/.well-known/"].iter().any(|start| path.starts_with(start));
+    let is_for_a_program = ["/api/", "/auth/", "/webhooks/", "/health", "/.well-known/"]
+        .iter()
+        .any(|start| path.starts_with(start));
     let refuse = |error: anyhow::Error| {
-        if is_for_a_program { api::refusal(&path, &error) } else { dashboard::refusal(&path, &error) }
+        if is_for_a_program {
+            api::refusal(&path, &error)
+        } else {
+            dashboard::refusal(&path, &error)
+        }
     };
     exchange::guarded(answered.await.unwrap_or_else(refuse))
 }

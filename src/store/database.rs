@@ -76,7 +76,9 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     database.pragma_update(None, "wal_autocheckpoint", 128)?;
     if version < known {
         let upgrade = database.transaction()?;
-        MIGRATIONS[version as usize..].iter().try_for_each(|migration| upgrade.execute_batch(migration))?;
+        MIGRATIONS[version as usize..]
+            .iter()
+            .try_for_each(|migration| upgrade.execute_batch(migration))?;
         upgrade.pragma_update(None, "user_version", known)?;
         upgrade.commit()?;
     }

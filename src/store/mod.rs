@@ -17,7 +17,8 @@ use anyhow::{Context, Result};
 
 pub use outbox::Notice;
 pub use records::{
-    ATTEMPTS_PER_RUN, Attempt, Millis, Outcome, Output, Phase, Repair, Rerun, Run, Tally, Trigger, latest_attempts,
+    ATTEMPTS_PER_RUN, Attempt, Millis, Outcome, Output, Phase, Repair, Rerun, Run, Tally, Trigger,
+    latest_attempts,
 };
 pub use resources::{Listing, ONE_OFF, REVISION, Resource, like_literal};
 pub use runs::{Filter, TOKEN};
@@ -29,8 +30,13 @@ pub struct Store {
 
 /// Logs, parameters and settings are for the user alone, and not for git.
 pub fn make_private_folder(folder: &Path) -> std::io::Result<()> {
-    std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700).create(folder)?;
-    if folder.join(".gitignore").exists() { Ok(()) } else { std::fs::write(folder.join(".gitignore"), "*\n") }
+    std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700)
+        .create(folder)?;
+    if folder.join(".gitignore").exists() {
+        Ok(())
+    } else {
+        std::fs::write(folder.join(".gitignore"), "*\n")
+    }
 }
 
 /// A record wraps values that were already near the parser's limit on nesting, and must still be readable.
@@ -52,7 +58,10 @@ impl Store {
             Ok(Store { database: database::open(&folder.join("state.db"))?, folder: folder.into() })
         };
         open().with_context(|| {
-            format!("cannot use the state folder `{}` (`--state-dir` names another)", folder.display())
+            format!(
+                "cannot use the state folder `{}` (`--state-dir` names another)",
+                folder.display()
+            )
         })
     }
 
@@ -76,14 +85,18 @@ impl Store {
         from: u64,
         most: u64,
     ) -> Result<Option<(String, std::ops::Range<u64>)>> {
-        let Ok(file) = std::fs::File::open(self.log_folder(run).join(format!("{attempt}.log"))) else {
+        let Ok(file) = std::fs::File::open(self.log_folder(run).join(format!("{attempt}.log")))
+        else {
             return Ok(None);
         };
         let end = file.metadata()?.len();
         let start = from.clamp(end.saturating_sub(most), end);
         let mut bytes = vec![0; (end - start) as usize];
         std::os::unix::fs::FileExt::read_exact_at(&file, &mut bytes, start)?;
-        Ok(Some((anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string(), start..end)))
+        Ok(Some((
+            anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string(),
+            start..end,
+        )))
     }
 
     fn log_folder(&self, run: i64) -> PathBuf {
@@ -94,8 +107,9 @@ impl Store {
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let cannot = || format!("cannot write to `{}`", self.folder.join("state.db").display());
         self.database.prepare_cached("BEGIN IMMEDIATE")?.execute([]).with_context(cannot)?;
-        let outcome = work()
-            .and_then(|value| self.database.prepare_cached("COMMIT")?.execute([]).with_context(cannot).map(|_| value));
+        let outcome = work().and_then(|value| {
+            self.database.prepare_cached("COMMIT")?.execute([]).with_context(cannot).map(|_| value)
+        });
         if !self.database.is_autocommit() {
             self.database.execute_batch("ROLLBACK").ok();
         }

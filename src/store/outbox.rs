@@ -31,7 +31,9 @@ pub struct Notice {
 
 impl Store {
     fn select_notices(&self, condition: &str, values: impl Params) -> Result<Vec<Notice>> {
-        let read = |row: &rusqlite::Row| Ok(Notice { id: row.get(0)?, ..super::decode(row.get_ref(1)?.as_str()?)? });
+        let read = |row: &rusqlite::Row| {
+            Ok(Notice { id: row.get(0)?, ..super::decode(row.get_ref(1)?.as_str()?)? })
+        };
         self.database
             .prepare_cached(&format!("SELECT id, record FROM outbox WHERE {condition}"))?
             .query_and_then(values, read)?
@@ -43,13 +45,23 @@ impl Store {
     }
 
     pub fn next_notice(&self, channel: &str) -> Result<Option<Notice>> {
-        Ok(self.select_notices("channel = ? AND due IS NOT NULL ORDER BY due, id LIMIT 1", [channel])?.pop())
+        Ok(self
+            .select_notices("channel = ? AND due IS NOT NULL ORDER BY due, id LIMIT 1", [channel])?
+            .pop())
     }
 
     /// One with no id yet is added.
     pub fn put_notice(&self, notice: &Notice) -> Result<()> {
-        let values = params![notice.id, notice.run_id, notice.channel, notice.due, serde_json::to_string(notice)?];
-        self.database.prepare_cached("REPLACE INTO outbox VALUES (nullif(?, 0), ?, ?, ?, ?)")?.execute(values)?;
+        let values = params![
+            notice.id,
+            notice.run_id,
+            notice.channel,
+            notice.due,
+            serde_json::to_string(notice)?
+        ];
+        self.database
+            .prepare_cached("REPLACE INTO outbox VALUES (nullif(?, 0), ?, ?, ?, ?)")?
+            .execute(values)?;
         Ok(())
     }
 }

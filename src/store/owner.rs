@@ -29,7 +29,11 @@ fn locked(path: &Path) -> io::Result<File> {
 
 impl Owner {
     /// `on_wake` is called from another thread, until it returns false.
-    pub fn register(state: &Path, is_service: bool, on_wake: impl Fn() -> bool + Send + 'static) -> io::Result<Owner> {
+    pub fn register(
+        state: &Path,
+        is_service: bool,
+        on_wake: impl Fn() -> bool + Send + 'static,
+    ) -> io::Result<Owner> {
         fs::create_dir_all(owners(state))?;
         let folder = tempfile::Builder::new()
             .prefix(&format!("{}{}-", if is_service { SERVICE } else { "" }, std::process::id()))
@@ -41,7 +45,11 @@ impl Owner {
         // Opening it for writing too keeps a read from ending each time that a waker closes it.
         let mut pipe = File::options().read(true).write(true).open(pipe)?;
         std::thread::spawn(move || while pipe.read(&mut [0; 512]).is_ok() && on_wake() {});
-        Ok(Owner { id: folder.path().file_name().unwrap_or_default().to_string_lossy().into(), folder, _alive: alive })
+        Ok(Owner {
+            id: folder.path().file_name().unwrap_or_default().to_string_lossy().into(),
+            folder,
+            _alive: alive,
+        })
     }
 
     /// A second lock, for the process that ends the owner's tasks after it. It is held until they are gone.
@@ -68,10 +76,16 @@ pub fn is_dead(state: &Path, id: &str) -> io::Result<bool> {
 
 /// Tells every other owner to look at the database again.
 pub fn wake_others(state: &Path, own_id: &str) {
-    for entry in fs::read_dir(owners(state)).into_iter().flatten().flatten().filter(|entry| entry.file_name() != own_id)
+    for entry in fs::read_dir(owners(state))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.file_name() != own_id)
     {
-        let pipe =
-            File::options().write(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(entry.path().join("wake"));
+        let pipe = File::options()
+            .write(true)
+            .custom_flags(OFlags::NONBLOCK.bits() as i32)
+            .open(entry.path().join("wake"));
         // With no reader the owner is dead, and with a full pipe it is about to wake anyway.
         pipe.and_then(|mut pipe| pipe.write(&[0])).ok();
     }

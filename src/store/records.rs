@@ -36,7 +36,10 @@ impl Outcome {
     }
 
     pub fn is_failure(self) -> bool {
-        !matches!(self, Outcome::Success | Outcome::SuccessWithFailures | Outcome::Excluded | Outcome::Disabled)
+        !matches!(
+            self,
+            Outcome::Success | Outcome::SuccessWithFailures | Outcome::Excluded | Outcome::Disabled
+        )
     }
 
     /// The state as Airflow names it, for `allowed_states` and `failed_states`.
@@ -164,7 +167,8 @@ impl Run {
     }
 
     pub fn end(&mut self, outcome: Outcome, message: String, now: Millis) {
-        (self.phase, self.message, self.end_time, self.owner) = (Phase::Ended(outcome), message, Some(now), None);
+        (self.phase, self.message, self.end_time, self.owner) =
+            (Phase::Ended(outcome), message, Some(now), None);
     }
 }
 
@@ -242,14 +246,18 @@ impl Attempt {
 
     /// The task's key, and the item's index if it has one.
     pub fn label(&self) -> String {
-        self.item.as_ref().map_or(self.task.clone(), |(_, index, _)| format!("{}[{index}]", self.task))
+        self.item
+            .as_ref()
+            .map_or(self.task.clone(), |(_, index, _)| format!("{}[{index}]", self.task))
     }
 
     /// Changes every piece of text that came from the user's code or parameters.
     pub fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
         let Output { values, result, rows, error_trace, .. } = &mut self.output;
-        let data =
-            values.values_mut().chain(rows.iter_mut().flatten()).chain(self.item.as_mut().map(|(_, _, input)| input));
+        let data = values
+            .values_mut()
+            .chain(rows.iter_mut().flatten())
+            .chain(self.item.as_mut().map(|(_, _, input)| input));
         data.for_each(|value| crate::language::sensitive::edit_strings(value, edit));
         result
             .iter_mut()
@@ -262,5 +270,9 @@ impl Attempt {
 
 /// The last attempt of each task that is not inside a for-each.
 pub fn latest_attempts(attempts: &[Attempt]) -> foldhash::HashMap<&str, &Attempt> {
-    attempts.iter().filter(|attempt| attempt.item.is_none()).map(|attempt| (attempt.task.as_str(), attempt)).collect()
+    attempts
+        .iter()
+        .filter(|attempt| attempt.item.is_none())
+        .map(|attempt| (attempt.task.as_str(), attempt))
+        .collect()
 }

@@ -50,9 +50,15 @@ pub fn like_literal(text: &str) -> String {
 }
 
 impl Store {
-    fn select_resources(&self, settings: &str, condition: &str, values: impl Params) -> Result<Vec<Resource>> {
-        let query =
-            format!("SELECT target, kind, id, coalesce(key, ''), created, {settings} FROM resources WHERE {condition}");
+    fn select_resources(
+        &self,
+        settings: &str,
+        condition: &str,
+        values: impl Params,
+    ) -> Result<Vec<Resource>> {
+        let query = format!(
+            "SELECT target, kind, id, coalesce(key, ''), created, {settings} FROM resources WHERE {condition}"
+        );
         let read = |row: &rusqlite::Row| {
             let settings = super::decode(row.get_ref(5)?.as_str()?)?;
             Ok(Resource {
@@ -68,7 +74,9 @@ impl Store {
     }
 
     pub fn resource(&self, target: &str, kind: &str, id: &str) -> Result<Option<Resource>> {
-        Ok(self.select_resources("settings", "id = ? AND kind = ? AND target = ?", [id, kind, target])?.pop())
+        Ok(self
+            .select_resources("settings", "id = ? AND kind = ? AND target = ?", [id, kind, target])?
+            .pop())
     }
 
     /// A job or a pipeline, whose ids are unique across targets.
@@ -88,7 +96,9 @@ impl Store {
 
     /// The key today of the job that a run under way knows by this one.
     pub fn current_key(&self, target: &str, key: &str) -> Result<String> {
-        let Some((id, _)) = self.mark(&format!("{RENAMED}{target}/{key}"))? else { return Ok(key.into()) };
+        let Some((id, _)) = self.mark(&format!("{RENAMED}{target}/{key}"))? else {
+            return Ok(key.into());
+        };
         let is_in_use = self.resource_keyed(target, key)?.is_some();
         Ok(self.runnable(&id)?.filter(|_| !is_in_use).map_or(key.into(), |it| it.key))
     }
@@ -102,13 +112,17 @@ impl Store {
     }
 
     pub fn resources_named(&self, target: &str, kind: &str, name: &str) -> Result<Vec<String>> {
-        let mut query =
-            self.database.prepare_cached("SELECT id FROM resources WHERE kind = ?2 AND name = ?3 AND target = ?1")?;
+        let mut query = self.database.prepare_cached(
+            "SELECT id FROM resources WHERE kind = ?2 AND name = ?3 AND target = ?1",
+        )?;
         Ok(query.query_map([target, kind, name], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
     /// Newest first, unless by name.
-    pub fn resources(&self, Listing { kind, like, by_name, skip, limit }: Listing) -> Result<Vec<Resource>> {
+    pub fn resources(
+        &self,
+        Listing { kind, like, by_name, skip, limit }: Listing,
+    ) -> Result<Vec<Resource>> {
         let order = if by_name { "name" } else { "rowid DESC" };
         let chosen = format!(
             "SELECT rowid FROM resources WHERE kind = ?1 AND (?2 IS NULL OR name LIKE ?2 ESCAPE '\\') ORDER BY {order} LIMIT ?3 OFFSET ?4"
@@ -126,18 +140,26 @@ impl Store {
     }
 
     /// A new key takes the history of the old one.
-    pub fn put_resource(&self, Resource { target, kind, id, key, created, settings }: &Resource) -> Result<()> {
+    pub fn put_resource(
+        &self,
+        Resource { target, kind, id, key, created, settings }: &Resource,
+    ) -> Result<()> {
         let fields = ["schedule", "trigger", "triggers", "continuous"]
             .into_iter()
             .filter_map(|it| Some((it, settings.get(it)?.clone())));
-        let triggers =
-            Some(fields.collect::<Json>()).filter(|it| *it != serde_json::json!({})).map(|it| it.to_string());
-        let mut earlier = self
-            .database
-            .prepare_cached("SELECT key FROM resources WHERE target = ? AND kind = ? AND id = ? AND key != ?")?;
-        if let Some(old) = earlier.query_row([target, kind, id, key], |row| row.get::<_, String>(0)).optional()? {
-            self.database
-                .execute("UPDATE OR IGNORE runs SET job = ? WHERE target = ? AND job = ?", [key, target, &old])?;
+        let triggers = Some(fields.collect::<Json>())
+            .filter(|it| *it != serde_json::json!({}))
+            .map(|it| it.to_string());
+        let mut earlier = self.database.prepare_cached(
+            "SELECT key FROM resources WHERE target = ? AND kind = ? AND id = ? AND key != ?",
+        )?;
+        if let Some(old) =
+            earlier.query_row([target, kind, id, key], |row| row.get::<_, String>(0)).optional()?
+        {
+            self.database.execute(
+                "UPDATE OR IGNORE runs SET job = ? WHERE target = ? AND job = ?",
+                [key, target, &old],
+            )?;
             self.put_mark(&format!("{RENAMED}{target}/{old}"), id, None)?;
         }
         let statement = "INSERT INTO resources VALUES (?1, ?2, ?3, nullif(?4, ''), ?5, ?6, ?7, ?8)
@@ -157,13 +179,20 @@ impl Store {
 
     /// Its runs are asked to end.
     pub fn remove_resource(&self, target: &str, kind: &str, id: &str) -> Result<()> {
-        self.database.execute("DELETE FROM resources WHERE target = ? AND kind = ? AND id = ?", [target, kind, id])?;
+        self.database.execute(
+            "DELETE FROM resources WHERE target = ? AND kind = ? AND id = ?",
+            [target, kind, id],
+        )?;
         let cancel = "UPDATE runs INDEXED BY active_runs SET cancel_requested = 1 WHERE owner IS NOT NULL AND record ->> 'job_id' = CAST(? AS INTEGER)";
         self.database.prepare_cached(cancel)?.execute([id])?;
         self.note_revision(kind)
     }
 
     fn note_revision(&self, kind: &str) -> Result<()> {
-        if kind == "jobs" { self.put_mark(REVISION, &uuid::Uuid::new_v4().to_string(), None) } else { Ok(()) }
+        if kind == "jobs" {
+            self.put_mark(REVISION, &uuid::Uuid::new_v4().to_string(), None)
+        } else {
+            Ok(())
+        }
     }
 }

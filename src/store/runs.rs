@@ -26,11 +26,15 @@ pub struct Filter<'a> {
 
 impl Store {
     pub(super) fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Run>> {
-        let mut query = self.database.prepare_cached(&format!("SELECT id, job, record FROM runs WHERE {condition}"))?;
-        let rows = query.query_map(values, |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, String>(2)?)))?;
+        let mut query = self
+            .database
+            .prepare_cached(&format!("SELECT id, job, record FROM runs WHERE {condition}"))?;
+        let rows = query
+            .query_map(values, |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, String>(2)?)))?;
         // The column follows a renamed job, and the record does not.
         rows.map(|row| {
-            row.map_err(Into::into).and_then(|(id, job, record)| Ok(Run { id, job, ..super::decode(&record)? }))
+            row.map_err(Into::into)
+                .and_then(|(id, job, record)| Ok(Run { id, job, ..super::decode(&record)? }))
         })
         .collect()
     }
@@ -44,7 +48,10 @@ impl Store {
         let (target, id_at) = (target.into(), "SELECT id FROM runs WHERE queue_time");
         let conditions = [
             // With no job, the `+` keeps SQLite on the primary key, which is already in order.
-            (target.is_some(), if filter.job.is_some() { "target = ?1 AND job = ?2" } else { "+target = ?1" }),
+            (
+                target.is_some(),
+                if filter.job.is_some() { "target = ?1 AND job = ?2" } else { "+target = ?1" },
+            ),
             (target.is_none() && filter.job.is_some(), "job = ?2"),
             (filter.only_failed, "outcome NOT IN ('SUCCESS', 'MAXIMUM_CONCURRENT_RUNS_REACHED')"),
             (
@@ -55,13 +62,23 @@ impl Store {
             (filter.is_one_off == Some(true), "record ->> 'is_one_off'"),
             (filter.is_one_off == Some(false), "record ->> 'is_one_off' IS NULL"),
             (filter.before.is_some(), "id < ?3"),
-            (filter.queued_from.is_some(), &format!("id >= ({id_at} >= ?4 ORDER BY queue_time, id LIMIT 1)")),
-            (filter.queued_to.is_some(), &format!("id <= ({id_at} <= ?5 ORDER BY queue_time DESC, id DESC LIMIT 1)")),
+            (
+                filter.queued_from.is_some(),
+                &format!("id >= ({id_at} >= ?4 ORDER BY queue_time, id LIMIT 1)"),
+            ),
+            (
+                filter.queued_to.is_some(),
+                &format!("id <= ({id_at} <= ?5 ORDER BY queue_time DESC, id DESC LIMIT 1)"),
+            ),
         ];
-        let condition: String =
-            conditions.iter().filter(|(is_wanted, _)| *is_wanted).map(|(_, it)| format!("{it} AND ")).collect();
+        let condition: String = conditions
+            .iter()
+            .filter(|(is_wanted, _)| *is_wanted)
+            .map(|(_, it)| format!("{it} AND "))
+            .collect();
         let Filter { job, before, queued_from, queued_to, limit, skip, .. } = filter;
-        let values = params![target, job, before, queued_from, queued_to, limit as i64, skip as i64];
+        let values =
+            params![target, job, before, queued_from, queued_to, limit as i64, skip as i64];
         self.select(&format!("{condition}true ORDER BY id DESC LIMIT ?6 OFFSET ?7"), values)
     }
 
@@ -79,15 +96,21 @@ impl Store {
     }
 
     /// Latest first.
-    pub fn runs_between(&self, target: &str, job: &str, times: std::ops::Range<Millis>) -> Result<Vec<Run>> {
-        let condition = "target = ? AND job = ? AND logical_time >= ? AND logical_time < ? ORDER BY +id DESC";
+    pub fn runs_between(
+        &self,
+        target: &str,
+        job: &str,
+        times: std::ops::Range<Millis>,
+    ) -> Result<Vec<Run>> {
+        let condition =
+            "target = ? AND job = ? AND logical_time >= ? AND logical_time < ? ORDER BY +id DESC";
         self.select(condition, params![target, job, times.start, times.end])
     }
 
     pub fn active_owners(&self) -> Result<Vec<String>> {
-        let mut query = self
-            .database
-            .prepare_cached("SELECT DISTINCT owner FROM runs INDEXED BY active_runs WHERE owner IS NOT NULL")?;
+        let mut query = self.database.prepare_cached(
+            "SELECT DISTINCT owner FROM runs INDEXED BY active_runs WHERE owner IS NOT NULL",
+        )?;
         Ok(query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
@@ -97,11 +120,19 @@ impl Store {
 
     /// Whether `limit` runs of the same job are running, or are queued ahead of this one.
     pub fn has_runs_ahead(&self, run: &Run, limit: usize) -> Result<bool> {
-        let others = "SELECT 1 FROM runs INDEXED BY active_runs WHERE owner IS NOT NULL AND target = ?1
+        let others =
+            "SELECT 1 FROM runs INDEXED BY active_runs WHERE owner IS NOT NULL AND target = ?1
             AND job = coalesce((SELECT job FROM runs WHERE id = ?3), ?2) AND is_queued";
-        let query = format!("{others} = 0 AND id != ?3 UNION ALL {others} = 1 AND id < ?3 LIMIT 1 OFFSET ?4");
+        let query = format!(
+            "{others} = 0 AND id != ?3 UNION ALL {others} = 1 AND id < ?3 LIMIT 1 OFFSET ?4"
+        );
         Ok(limit == 0
-            || self.database.prepare_cached(&query)?.exists(params![run.target, run.job, run.id, limit as i64 - 1])?)
+            || self.database.prepare_cached(&query)?.exists(params![
+                run.target,
+                run.job,
+                run.id,
+                limit as i64 - 1
+            ])?)
     }
 
     /// Stores a run. One with no id yet is given one.
@@ -111,8 +142,11 @@ impl Store {
             ON CONFLICT (id) DO UPDATE SET parent_attempt = ?6, owner = ?7, is_queued = ?8, outcome = ?9, end_time = ?10, record = ?11,
                 cancel_requested = cancel_requested AND ?7 IS NOT NULL
             RETURNING id";
-        let (time, is_queued, record) =
-            (run.inputs.logical_time.as_millisecond(), run.phase == Phase::Queued, serde_json::to_string(run)?);
+        let (time, is_queued, record) = (
+            run.inputs.logical_time.as_millisecond(),
+            run.phase == Phase::Queued,
+            serde_json::to_string(run)?,
+        );
         let outcome = run.outcome().map(Outcome::name);
         let values = params![
             run.id,
@@ -142,7 +176,8 @@ impl Store {
     /// The plan of the run, or of its last repair, with secrets masked.
     pub fn plan(&self, run: i64) -> Result<Plan> {
         let text: String =
-            self.database.query_row("SELECT plan FROM plans WHERE run_id = ?", [run], |row| row.get(0))?;
+            self.database
+                .query_row("SELECT plan FROM plans WHERE run_id = ?", [run], |row| row.get(0))?;
         super::decode(&text).with_context(|| format!("the stored plan of run {run} is damaged"))
     }
 
@@ -164,9 +199,11 @@ impl Store {
 
     /// In the order that they began.
     pub fn attempts(&self, run: i64) -> Result<Vec<Attempt>> {
-        let mut query =
-            self.database.prepare_cached("SELECT record FROM attempts WHERE id > ?1 AND id < ?1 + ?2 ORDER BY id")?;
-        let rows = query.query_map([run * ATTEMPTS_PER_RUN, ATTEMPTS_PER_RUN], |row| row.get::<_, String>(0))?;
+        let mut query = self.database.prepare_cached(
+            "SELECT record FROM attempts WHERE id > ?1 AND id < ?1 + ?2 ORDER BY id",
+        )?;
+        let rows = query
+            .query_map([run * ATTEMPTS_PER_RUN, ATTEMPTS_PER_RUN], |row| row.get::<_, String>(0))?;
         rows.map(|record| Ok(super::decode(&record?)?)).collect()
     }
 
@@ -179,9 +216,9 @@ impl Store {
     }
 
     pub fn cancel_requests(&self, owner: &str) -> Result<Vec<i64>> {
-        let mut query = self
-            .database
-            .prepare_cached("SELECT id FROM runs INDEXED BY active_runs WHERE owner = ? AND cancel_requested")?;
+        let mut query = self.database.prepare_cached(
+            "SELECT id FROM runs INDEXED BY active_runs WHERE owner = ? AND cancel_requested",
+        )?;
         Ok(query.query_map([owner], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 

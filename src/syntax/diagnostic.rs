@@ -43,11 +43,19 @@ pub(crate) use rule;
 
 impl Rule {
     pub fn page(&self) -> String {
-        self.doc_comment.lines().map(|line| format!("{}\n", line.strip_prefix(' ').unwrap_or(line))).collect()
+        self.doc_comment
+            .lines()
+            .map(|line| format!("{}\n", line.strip_prefix(' ').unwrap_or(line)))
+            .collect()
     }
 
     pub fn summary(&self) -> String {
-        self.doc_comment.lines().map(str::trim).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+        self.doc_comment
+            .lines()
+            .map(str::trim)
+            .take_while(|line| !line.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     pub fn at(&'static self, place: impl Into<Place>, message: impl Into<String>) -> Diagnostic {
@@ -89,8 +97,12 @@ impl From<&Node> for Place {
 impl From<&Entry> for Place {
     fn from(entry: &Entry) -> Place {
         let used_at = entry.value.used_at;
-        let is_use_site = used_at.file == entry.key_span.file && used_at.start.wrapping_sub(entry.key_span.end) < 4;
-        Place { span: entry.key_span.or(entry.value.span), used_at: if is_use_site { Span::NONE } else { used_at } }
+        let is_use_site = used_at.file == entry.key_span.file
+            && used_at.start.wrapping_sub(entry.key_span.end) < 4;
+        Place {
+            span: entry.key_span.or(entry.value.span),
+            used_at: if is_use_site { Span::NONE } else { used_at },
+        }
     }
 }
 

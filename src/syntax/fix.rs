@@ -14,12 +14,17 @@ impl Edit {
     pub fn in_scalar(sources: &Sources, node: &Node, old: &str, new: &str) -> Option<Edit> {
         let found = sources.find(node.span, old)?;
         let typed = sources.text(node.span);
-        let is_plain = node.scalar_text().is_some() && !typed.starts_with(['"', '\'']) && !is_block(sources, node.span);
+        let is_plain = node.scalar_text().is_some()
+            && !typed.starts_with(['"', '\''])
+            && !is_block(sources, node.span);
         // Braces already inside a plain scalar show that it is not in a flow collection, where they end it.
-        let needs_quotes = new.contains('{') && (!typed.contains('{') || found.start == node.span.start);
+        let needs_quotes =
+            new.contains('{') && (!typed.contains('{') || found.start == node.span.start);
         match (is_plain && needs_quotes, typed.contains('\n')) {
             (false, _) => Some(Edit { span: found, text: new.into() }),
-            (true, false) => Some(Edit { span: node.span, text: quoted(&typed.replacen(old, new, 1)) }),
+            (true, false) => {
+                Some(Edit { span: node.span, text: quoted(&typed.replacen(old, new, 1)) })
+            }
             (true, true) => None,
         }
     }
@@ -31,9 +36,12 @@ impl Edit {
 
     /// Adds lines to a block map, before one of its keys and at that key's depth.
     pub fn insert_before(sources: &Sources, entry: &Entry, lines: &[&str]) -> Option<Edit> {
-        let prefix = line_prefix(sources, entry.key_span).filter(|it| it.chars().all(|c| matches!(c, ' ' | '-')))?;
-        let line_break = if sources.get(entry.key_span.file)?.text.contains("\r\n") { "\r\n" } else { "\n" };
-        let text = lines.iter().map(|line| format!("{line}{line_break}{:1$}", "", prefix.len())).collect();
+        let prefix = line_prefix(sources, entry.key_span)
+            .filter(|it| it.chars().all(|c| matches!(c, ' ' | '-')))?;
+        let line_break =
+            if sources.get(entry.key_span.file)?.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let text =
+            lines.iter().map(|line| format!("{line}{line_break}{:1$}", "", prefix.len())).collect();
         Some(Edit { span: Span { end: entry.key_span.start, ..entry.key_span }, text })
     }
 
@@ -41,11 +49,16 @@ impl Edit {
     pub fn remove(sources: &Sources, entry: &Entry) -> Option<Edit> {
         let (key, value) = (entry.key_span, entry.value.span);
         let prefix = line_prefix(sources, key).filter(|it| it.trim().is_empty())?;
-        let is_in_place =
-            entry.value.origin == super::Origin::Plain && value.file == key.file && value.start >= key.end;
+        let is_in_place = entry.value.origin == super::Origin::Plain
+            && value.file == key.file
+            && value.start >= key.end;
         let rest = sources.get(key.file).filter(|_| is_in_place)?.text.get(value.end as usize..)?;
         let rest = rest.split_inclusive('\n').next().unwrap_or_default();
-        let span = Span { start: key.start - prefix.len() as u32, end: value.end + rest.len() as u32, ..key };
+        let span = Span {
+            start: key.start - prefix.len() as u32,
+            end: value.end + rest.len() as u32,
+            ..key
+        };
         rest.trim().is_empty().then_some(Edit { span, text: String::new() })
     }
 }
@@ -55,7 +68,11 @@ fn line_prefix(sources: &Sources, span: Span) -> Option<&str> {
 }
 
 fn quoted(text: &str) -> String {
-    if text.contains(['"', '\\']) { format!("'{}'", text.replace('\'', "''")) } else { format!("\"{text}\"") }
+    if text.contains(['"', '\\']) {
+        format!("'{}'", text.replace('\'', "''"))
+    } else {
+        format!("\"{text}\"")
+    }
 }
 
 /// Whether the scalar is the body of a `|` or `>` block.
@@ -63,5 +80,7 @@ fn is_block(sources: &Sources, span: Span) -> bool {
     let before = sources.text(Span { start: 0, end: span.start, ..span });
     let header = before.trim_end().rsplit('\n').next().unwrap_or_default();
     let header = header.split(" #").next().unwrap_or_default().trim_end();
-    header.trim_end_matches(|c: char| c == '-' || c == '+' || c.is_ascii_digit()).ends_with(['|', '>'])
+    header
+        .trim_end_matches(|c: char| c == '-' || c == '+' || c.is_ascii_digit())
+        .ends_with(['|', '>'])
 }

@@ -16,11 +16,15 @@ impl Serialize for Node {
                 _ => serializer.serialize_str(number.spelling()),
             },
             Value::String(text) => serializer.serialize_str(text),
-            Value::List(items) => serializer.collect_seq(items.iter().filter(|item| !item.is_invalid())),
+            Value::List(items) => {
+                serializer.collect_seq(items.iter().filter(|item| !item.is_invalid()))
+            }
             Value::Map(map) => {
-                let mut entries: Vec<&Entry> = map.entries().iter().filter(|it| !it.value.is_invalid()).collect();
+                let mut entries: Vec<&Entry> =
+                    map.entries().iter().filter(|it| !it.value.is_invalid()).collect();
                 entries.sort_unstable_by_key(|entry| entry.key.as_str());
-                serializer.collect_map(entries.iter().map(|entry| (entry.key.as_str(), &entry.value)))
+                serializer
+                    .collect_map(entries.iter().map(|entry| (entry.key.as_str(), &entry.value)))
             }
         }
     }
@@ -43,7 +47,9 @@ impl Node {
                     || text.split(':').all(|it| it.parse::<u32>().is_ok())
             };
             let is_ambiguous = |text: &&Text| {
-                is_old_form(text) || is_timestamp(text) || matches!(resolve_plain((*text).clone()), Value::Number(_))
+                is_old_form(text)
+                    || is_timestamp(text)
+                    || matches!(resolve_plain((*text).clone()), Value::Number(_))
             };
             if let Some(text) = node.as_text().filter(is_ambiguous) {
                 node.value = format!("{MARK}{text}").into();
@@ -60,11 +66,17 @@ impl Node {
             Json::Bool(value) => Value::Bool(*value),
             Json::Number(number) => resolve_plain(number.to_string().into()),
             Json::String(text) => text.as_str().into(),
-            Json::Array(items) => items.iter().map(|item| Node::from_json(item, span)).collect::<Vec<_>>().into(),
+            Json::Array(items) => {
+                items.iter().map(|item| Node::from_json(item, span)).collect::<Vec<_>>().into()
+            }
             Json::Object(members) => {
                 let mut map = Map::with_capacity(members.len());
                 for (key, member) in members {
-                    map.insert(Entry { key: key.into(), key_span: span, value: Node::from_json(member, span) });
+                    map.insert(Entry {
+                        key: key.into(),
+                        key_span: span,
+                        value: Node::from_json(member, span),
+                    });
                 }
                 map.into()
             }

@@ -75,5 +75,6 @@ pub(super) fn resolve_plain(text: Text) -> Value {
 
 pub(super) fn is_timestamp(text: &str) -> bool {
     text.as_bytes().get(4) == Some(&b'-')
-        && (text.parse::<jiff::civil::DateTime>().is_ok() || text.parse::<jiff::Timestamp>().is_ok())
+        && (text.parse::<jiff::civil::DateTime>().is_ok()
+            || text.parse::<jiff::Timestamp>().is_ok())
 }

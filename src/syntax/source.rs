@@ -69,7 +69,13 @@ impl SourceFile {
     pub fn decode(path: PathBuf, bytes: &[u8]) -> SourceFile {
         let (text, _, malformed) = UTF_8.decode(bytes);
         let byte_order_mark = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
-        SourceFile { path, text: ArcStr::from(&*text), byte_order_mark, malformed, line_starts: OnceLock::new() }
+        SourceFile {
+            path,
+            text: ArcStr::from(&*text),
+            byte_order_mark,
+            malformed,
+            line_starts: OnceLock::new(),
+        }
     }
 
     /// Changed text as bytes, in the encoding that the file had.
@@ -94,13 +100,17 @@ impl SourceFile {
 
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line_starts().partition_point(|&start| start <= offset);
-        let before = self.text.get(self.line_starts()[line - 1] as usize..offset as usize).unwrap_or_default();
+        let before = self
+            .text
+            .get(self.line_starts()[line - 1] as usize..offset as usize)
+            .unwrap_or_default();
         Position { line, column: before.chars().count() + 1 }
     }
 
     /// The bytes of a line (from 1), without its line break. A line past the end is empty.
     pub fn line_range(&self, line: usize) -> Range<usize> {
-        let start_of = |index: usize| self.line_starts().get(index).map_or(self.text.len(), |&at| at as usize);
+        let start_of =
+            |index: usize| self.line_starts().get(index).map_or(self.text.len(), |&at| at as usize);
         let start = start_of(line.saturating_sub(1));
         start..start + self.text[start..start_of(line)].trim_end_matches(['\r', '\n']).len()
     }
@@ -135,7 +145,10 @@ impl Sources {
     /// Whether an edit to the value would change only this use of it, with no variable or alias to carry it further.
     pub fn has_one_use(&self, node: &Node) -> bool {
         node.used_at.is_none()
-            && self.aliased.lock().is_ok_and(|aliased| !aliased.iter().any(|it| it.contains(node.span)))
+            && self
+                .aliased
+                .lock()
+                .is_ok_and(|aliased| !aliased.iter().any(|it| it.contains(node.span)))
     }
 
     /// The place of a part of a value, or else of the whole value.

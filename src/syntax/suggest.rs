@@ -23,11 +23,15 @@ fn closest<'a>(
 ) -> Option<&'a str> {
     let wanted = Some(simplified(name)).filter(|name| name.len() <= LONGEST_NAME_COMPARED)?;
     let allowed = allowed(wanted.chars().count());
-    let mut candidates: Vec<&str> = candidates.into_iter().filter(|candidate| *candidate != name).collect();
+    let mut candidates: Vec<&str> =
+        candidates.into_iter().filter(|candidate| *candidate != name).collect();
     if candidates.len() > MOST_COMPARED {
-        let mut ranked: Vec<_> =
-            candidates.iter().map(|it| (it.len().max(name.len()).saturating_sub(shared_ends(name, it)), *it)).collect();
-        candidates = ranked.select_nth_unstable(MOST_COMPARED / 8).0.iter().map(|(_, it)| *it).collect();
+        let mut ranked: Vec<_> = candidates
+            .iter()
+            .map(|it| (it.len().max(name.len()).saturating_sub(shared_ends(name, it)), *it))
+            .collect();
+        candidates =
+            ranked.select_nth_unstable(MOST_COMPARED / 8).0.iter().map(|(_, it)| *it).collect();
     }
     candidates
         .into_iter()
@@ -42,7 +46,8 @@ fn closest<'a>(
 /// The candidate that `name` is almost surely a slip for. Strict enough to base an error on.
 pub fn near_miss<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let candidates: Vec<&str> = candidates.into_iter().collect();
-    let plural = candidates.iter().copied().find(|it| name.len() > 2 && it.strip_suffix('s') == Some(name));
+    let plural =
+        candidates.iter().copied().find(|it| name.len() > 2 && it.strip_suffix('s') == Some(name));
     let allowed = |length| match length {
         0..=3 => 0,
         4..=8 => 1,
@@ -53,15 +58,25 @@ pub fn near_miss<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) 
 
 /// The candidate that `name` may have meant. Good enough for a hint.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    closest(name, candidates, |length| if length < 2 { 0 } else { length.max(3).div_ceil(3).min(4) })
+    closest(
+        name,
+        candidates,
+        |length| if length < 2 { 0 } else { length.max(3).div_ceil(3).min(4) },
+    )
 }
 
-pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+pub fn did_you_mean<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
     nearest(name, candidates).map(|candidate| format!("did you mean `{candidate}`?"))
 }
 
 /// The nearest name if there is one, else what there is to choose from.
-pub fn choices<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str> + Clone) -> Option<String> {
+pub fn choices<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str> + Clone,
+) -> Option<String> {
     did_you_mean(name, candidates.clone()).or_else(|| {
         let mut names = candidates.into_iter().peekable();
         names.peek().is_some().then(|| format!("choose from {}", quoted_list(names)))
@@ -71,7 +86,8 @@ pub fn choices<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str> + C
 /// "`a`, `b`, `c`", cut short when there are many.
 pub fn quoted_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names = names.into_iter();
-    let shown: Vec<String> = names.by_ref().take(MOST_CHOICES_SHOWN).map(|name| format!("`{name}`")).collect();
+    let shown: Vec<String> =
+        names.by_ref().take(MOST_CHOICES_SHOWN).map(|name| format!("`{name}`")).collect();
     match names.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

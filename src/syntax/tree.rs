@@ -148,7 +148,10 @@ impl Node {
     pub fn for_each_child_mut(&mut self, mut visit: impl FnMut(&mut Node)) {
         match &mut self.value {
             Value::List(items) => Arc::make_mut(items).iter_mut().for_each(visit),
-            Value::Map(map) => Arc::make_mut(map).entries_mut().iter_mut().for_each(|entry| visit(&mut entry.value)),
+            Value::Map(map) => Arc::make_mut(map)
+                .entries_mut()
+                .iter_mut()
+                .for_each(|entry| visit(&mut entry.value)),
             _ => {}
         }
     }
@@ -200,7 +203,9 @@ impl Node {
     pub fn each<'a>(&'a self, pattern: &str, visit: &mut impl FnMut(&'a Node)) {
         match split_step(pattern) {
             ("", _) => visit(self),
-            ("**", _) if self.is_container() => self.children().for_each(|child| child.each(pattern, visit)),
+            ("**", _) if self.is_container() => {
+                self.children().for_each(|child| child.each(pattern, visit))
+            }
             ("**", _) => visit(self),
             ("*", rest) => self.children().for_each(|child| child.each(rest, visit)),
             (key, rest) => self.get(key).into_iter().for_each(|child| child.each(rest, visit)),
@@ -210,10 +215,14 @@ impl Node {
     pub fn each_mut(&mut self, pattern: &str, visit: &mut impl FnMut(&mut Node)) {
         match split_step(pattern) {
             ("", _) => visit(self),
-            ("**", _) if self.is_container() => self.for_each_child_mut(|child| child.each_mut(pattern, visit)),
+            ("**", _) if self.is_container() => {
+                self.for_each_child_mut(|child| child.each_mut(pattern, visit))
+            }
             ("**", _) => visit(self),
             ("*", rest) => self.for_each_child_mut(|child| child.each_mut(rest, visit)),
-            (key, rest) => self.get_mut(key).into_iter().for_each(|child| child.each_mut(rest, visit)),
+            (key, rest) => {
+                self.get_mut(key).into_iter().for_each(|child| child.each_mut(rest, visit))
+            }
         }
     }
 
@@ -268,7 +277,9 @@ impl Node {
             }
             (Value::Map(a), Value::Map(b)) => {
                 a.entries().len() == b.entries().len()
-                    && a.entries().iter().all(|a| b.entry(&a.key).is_some_and(|b| a.value.same_value(&b.value)))
+                    && a.entries()
+                        .iter()
+                        .all(|a| b.entry(&a.key).is_some_and(|b| a.value.same_value(&b.value)))
             }
             _ => self.kind_name() == other.kind_name() && self.scalar_text() == other.scalar_text(),
         }

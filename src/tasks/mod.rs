@@ -32,16 +32,19 @@ pub struct Context<'a> {
 impl Context<'_> {
     /// The place on this machine of a path in the plan.
     fn locate(&self, session: &Session, path: &str) -> Result<PathBuf> {
-        let Some((rest, repository)) = path.strip_prefix(IN_REPOSITORY).zip(self.plan.repository.as_ref()) else {
+        let Some((rest, repository)) =
+            path.strip_prefix(IN_REPOSITORY).zip(self.plan.repository.as_ref())
+        else {
             return Ok(path_clean::clean(session.runtime.root.join(path)));
         };
         // A notebook in a repository is named without its extension.
-        let found = notebook::run_target(&session.checkout(repository)?.join("any"), rest, |path| {
-            path.exists().then(|| Disk.text(path).unwrap_or_default())
-        });
-        found
-            .and_then(Result::ok)
-            .with_context(|| format!("`{rest}` is not in `{}` of the job's `git_source`", repository.reference))
+        let found =
+            notebook::run_target(&session.checkout(repository)?.join("any"), rest, |path| {
+                path.exists().then(|| Disk.text(path).unwrap_or_default())
+            });
+        found.and_then(Result::ok).with_context(|| {
+            format!("`{rest}` is not in `{}` of the job's `git_source`", repository.reference)
+        })
     }
 }
 
@@ -56,7 +59,10 @@ pub fn execute(session: Session, action: &Action, context: &Context) -> Report {
         other => python::run(&session, other, context),
     };
     let mut report = outcome.unwrap_or_else(|error| {
-        Report::failed(if error.is::<InstallError>() { Fault::Library } else { Fault::Execution }, format!("{error:#}"))
+        Report::failed(
+            if error.is::<InstallError>() { Fault::Library } else { Fault::Execution },
+            format!("{error:#}"),
+        )
     });
     // A task that catches SIGTERM and exits with 0 has not finished its work.
     if session.stopper.is_stopped() {
@@ -78,7 +84,11 @@ fn run_command(session: &Session, arguments: &[Template], env: &Parameters) -> R
     for (name, value) in env {
         command.env(
             name,
-            session.runtime.secrets.expand(&value.to_string()).with_context(|| format!("cannot set `{name}`"))?,
+            session
+                .runtime
+                .secrets
+                .expand(&value.to_string())
+                .with_context(|| format!("cannot set `{name}`"))?,
         );
     }
     session.run(command.args(arguments.iter().map(Template::to_string)))?;

@@ -17,7 +17,9 @@ pub(super) fn run(
     let runtime = &session.runtime;
     let mut command = session.spark_submit()?;
     for (name, value) in environment.spark_conf.iter().filter(|(name, _)| *name != "spark.master") {
-        command.arg("--conf").arg(format!("{name}={}", runtime.secrets.expand(&value.to_string())?));
+        command
+            .arg("--conf")
+            .arg(format!("{name}={}", runtime.secrets.expand(&value.to_string())?));
     }
     for (name, value) in &environment.variables {
         command.env(name, runtime.secrets.expand(&value.to_string())?);
@@ -34,22 +36,31 @@ pub(super) fn run(
                 .with_context(|| format!("there is no `{pattern}` on this machine; build it first"))
         };
         let jars = environment.jars.iter().map(found).collect::<Result<Vec<_>>>()?.concat();
-        let (first, others) = jars.split_first().context("the task has no `jar` in its libraries")?;
+        let (first, others) =
+            jars.split_first().context("the task has no `jar` in its libraries")?;
         let lists = [
             ("--jars", others.iter().map(|jar| jar.display().to_string()).collect()),
             ("--packages", environment.maven.clone()),
         ];
-        for (flag, items) in lists.iter().filter(|(_, items): &&(_, Vec<String>)| !items.is_empty()) {
+        for (flag, items) in lists.iter().filter(|(_, items): &&(_, Vec<String>)| !items.is_empty())
+        {
             command.arg(flag).arg(items.join(","));
         }
         command.args(["--class", class]).arg(first);
     }
     // The JVM knows nothing of Databricks storage, so an argument that names it is pointed at the local folder.
     let local = |text: String| {
-        let (flag, path) = text.split_at(text.find('=').filter(|_| text.starts_with('-')).map_or(0, |at| at + 1));
-        runtime.storage.local(path).map_or(text.clone(), |place| format!("{flag}{}", place.display()))
+        let (flag, path) =
+            text.split_at(text.find('=').filter(|_| text.starts_with('-')).map_or(0, |at| at + 1));
+        runtime
+            .storage
+            .local(path)
+            .map_or(text.clone(), |place| format!("{flag}{}", place.display()))
     };
-    session
-        .run(command.args(arguments.iter().map(Template::to_string).map(local)).current_dir(&runtime.storage.folder))?;
+    session.run(
+        command
+            .args(arguments.iter().map(Template::to_string).map(local))
+            .current_dir(&runtime.storage.folder),
+    )?;
     Ok(Report::succeeded(String::new()))
 }

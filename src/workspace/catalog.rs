@@ -40,7 +40,8 @@ struct Overlay {
 
 impl Overlay {
     fn hides(&self, path: &Path) -> bool {
-        !path.starts_with(&self.top) || [".gitignore", "bundle.toml"].iter().any(|name| path.ends_with(name))
+        !path.starts_with(&self.top)
+            || [".gitignore", "bundle.toml"].iter().any(|name| path.ends_with(name))
     }
 
     fn compile(&self) -> Compilation {
@@ -74,15 +75,20 @@ fn each_field(
     visit: &mut impl FnMut(&str, &str, &mut Json) -> Result<()>,
 ) -> Result<()> {
     let owner = match field {
-        "parameters" | "base_parameters" | "named_parameters" | "job_parameters" | "conf" | "values" | "env" => "",
-        _ if field == "libraries" || (field.ends_with("_task") && field != "external_task") => field,
+        "parameters" | "base_parameters" | "named_parameters" | "job_parameters" | "conf"
+        | "values" | "env" => "",
+        _ if field == "libraries" || (field.ends_with("_task") && field != "external_task") => {
+            field
+        }
         _ => owner,
     };
     match value {
         Json::Object(members) => {
             members.iter_mut().try_for_each(|(name, member)| each_field(member, owner, name, visit))
         }
-        Json::Array(items) => items.iter_mut().try_for_each(|item| each_field(item, owner, field, visit)),
+        Json::Array(items) => {
+            items.iter_mut().try_for_each(|item| each_field(item, owner, field, visit))
+        }
         scalar => visit(owner, field, scalar),
     }
 }
@@ -92,7 +98,9 @@ fn as_yaml_text(json: &Json) -> String {
     let mut text = String::new();
     for c in json.to_string().chars() {
         match c {
-            '\u{7f}'..='\u{9f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => text += &format!("\\u{:04x}", c as u32),
+            '\u{7f}'..='\u{9f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+                text += &format!("\\u{:04x}", c as u32)
+            }
             _ => text.push(c),
         }
     }
@@ -110,33 +118,56 @@ impl<'a> Catalog<'a> {
         let overlay = self.as_bundle(resource, top, &mut self.settings.clone())?;
         std::fs::create_dir_all(overlay.top.join("Workspace"))?;
         let mut compilation = overlay.compile();
-        crate::check::levels::apply(&mut compilation.diagnostics, self.settings, &compilation.sources);
+        crate::check::levels::apply(
+            &mut compilation.diagnostics,
+            self.settings,
+            &compilation.sources,
+        );
         Ok(compilation.diagnostics.into_iter().filter(Diagnostic::is_error).collect())
     }
 
     /// Also notes in `settings` the key of each id that the resource names.
-    fn as_bundle(&self, resource: &Resource, top: PathBuf, settings: &mut Settings) -> Result<Overlay> {
+    fn as_bundle(
+        &self,
+        resource: &Resource,
+        top: PathBuf,
+        settings: &mut Settings,
+    ) -> Result<Overlay> {
         let (mut resources, mut waiting) = (json!({}), vec![resource.clone()]);
         while let Some(Resource { kind, key, settings: mut body, .. }) = waiting.pop() {
             body.as_object_mut().map(|it| it.shift_remove(SOURCE_FIELD));
             each_field(&mut body, "", "", &mut |owner, field, value| {
                 match (owner, field, as_text(value)) {
                     ("run_job_task", "job_id", id) | ("pipeline_task", "pipeline_id", id) => {
-                        let stand_in =
-                            settings.ids.get(&id).map(|key| self.sibling(resource, key)).transpose()?.flatten();
-                        if let Some(other) =
-                            self.store.runnable(&id)?.filter(|it| it.target == resource.target).or(stand_in)
+                        let stand_in = settings
+                            .ids
+                            .get(&id)
+                            .map(|key| self.sibling(resource, key))
+                            .transpose()?
+                            .flatten();
+                        if let Some(other) = self
+                            .store
+                            .runnable(&id)?
+                            .filter(|it| it.target == resource.target)
+                            .or(stand_in)
                         {
                             settings.ids.insert(id, other.key.clone());
-                            waiting.extend((other.kind == "pipelines" && kind != "pipelines").then_some(other));
+                            waiting.extend(
+                                (other.kind == "pipelines" && kind != "pipelines").then_some(other),
+                            );
                         }
                     }
                     ("run_job_task", "trigger_dag_id", key) | ("sensor_task", "job", key) => {
                         *value = self.sibling(resource, &key)?.map_or(key, |it| it.key).into()
                     }
                     // No file would ever arrive in a snapshot.
-                    ("sensor_task", "path", path) if is_relative(&path) && !path.starts_with("{{") => {
-                        *value = path_clean::clean(self.settings.folder.join(path)).display().to_string().into();
+                    ("sensor_task", "path", path)
+                        if is_relative(&path) && !path.starts_with("{{") =>
+                    {
+                        *value = path_clean::clean(self.settings.folder.join(path))
+                            .display()
+                            .to_string()
+                            .into();
                     }
                     ("notebook_task", "notebook_path", path)
                     | ("spark_python_task" | "sensor_task", "python_file", path)
@@ -157,7 +188,8 @@ impl<'a> Catalog<'a> {
         settings.deployed_ids.insert(resource.key.clone(), resource.id.clone());
         let source = &resource.settings[SOURCE_FIELD];
         let root = top.join(&in_workspace(source["root"].as_str().unwrap_or("/"))[1..]);
-        settings.deployed_files = source["files"].as_str().map(|it| (it.into(), top.join(&in_workspace(it)[1..])));
+        settings.deployed_files =
+            source["files"].as_str().map(|it| (it.into(), top.join(&in_workspace(it)[1..])));
         let config = json!({
             "bundle": { "name": source["bundle"].as_str().unwrap_or("deployed") },
             "targets": { &resource.target: {} },
@@ -171,20 +203,25 @@ impl<'a> Catalog<'a> {
     /// What another job of the same bundle means by a key.
     fn sibling(&self, of: &Resource, key: &str) -> Result<Option<Resource>> {
         let found = self.store.resources_keyed(&of.target, key)?;
-        Ok(found.into_iter().min_by_key(|it| it.settings[SOURCE_FIELD]["root"] != of.settings[SOURCE_FIELD]["root"]))
+        Ok(found.into_iter().min_by_key(|it| {
+            it.settings[SOURCE_FIELD]["root"] != of.settings[SOURCE_FIELD]["root"]
+        }))
     }
 }
 
 impl JobSource for Catalog<'_> {
     fn plan(&self, target: &str, key: &str, inputs: Inputs) -> Result<Plan> {
         let resource = self.store.resource_keyed(target, key)?;
-        let resource = resource.ok_or_else(|| PlanError(format!("no job `{key}` is deployed to target `{target}`")))?;
+        let resource = resource
+            .ok_or_else(|| PlanError(format!("no job `{key}` is deployed to target `{target}`")))?;
         let mut settings = self.settings.clone();
-        let overlay = self.as_bundle(&resource, snapshots::current(self.store, target)?, &mut settings)?;
+        let overlay =
+            self.as_bundle(&resource, snapshots::current(self.store, target)?, &mut settings)?;
         let (mut cache, name) = (self.compiled.borrow_mut(), (target.to_string(), key.to_string()));
         let is_current = |known: &&(Overlay, Compilation)| {
             known.0 == overlay
-                && (&known.1.settings.ids, &known.1.settings.deployed_ids) == (&settings.ids, &settings.deployed_ids)
+                && (&known.1.settings.ids, &known.1.settings.deployed_ids)
+                    == (&settings.ids, &settings.deployed_ids)
         };
         if cache.get(&name).filter(is_current).is_none() {
             if cache.len() >= MOST_CACHED {
@@ -192,7 +229,8 @@ impl JobSource for Catalog<'_> {
             }
             overlay.root_file.parent().map(std::fs::create_dir_all).transpose()?;
             // These settings passed their checks when they were deployed, at the levels that the bundle chose.
-            let compilation = Compilation { diagnostics: Vec::new(), settings, ..overlay.compile() };
+            let compilation =
+                Compilation { diagnostics: Vec::new(), settings, ..overlay.compile() };
             cache.insert(name.clone(), (overlay, compilation));
         }
         let (overlay, compilation) = &cache[&name];
@@ -202,7 +240,11 @@ impl JobSource for Catalog<'_> {
             key,
             Inputs { is_deployed: true, ..inputs },
         )?;
-        let sensitive = resource.settings[SOURCE_FIELD]["sensitive"].as_array().into_iter().flatten().map(as_text);
+        let sensitive = resource.settings[SOURCE_FIELD]["sensitive"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(as_text);
         Ok(Plan {
             snapshot: Some(relative(&compilation.root, self.store.folder())),
             sensitive: sensitive.collect(),

@@ -23,7 +23,9 @@ pub struct Embedded {
 pub fn in_workspace(path: &str) -> String {
     let clean = path_clean::clean(format!("/{path}"));
     let is_whole = ["/Workspace", "/Volumes", "/dbfs"].iter().any(|top| clean.starts_with(top));
-    format!("{}{}", if is_whole { "" } else { "/Workspace" }, clean.display()).trim_end_matches('/').into()
+    format!("{}{}", if is_whole { "" } else { "/Workspace" }, clean.display())
+        .trim_end_matches('/')
+        .into()
 }
 
 impl Embedded {
@@ -39,13 +41,17 @@ impl Embedded {
     /// No `..` leads out of the folder. A volume's files are with the rest of the target's data.
     pub fn place(&self, path: &str) -> PathBuf {
         let path = in_workspace(path);
-        let top =
-            if path.starts_with("/Volumes") { target_folder(&self.state, "data", &self.target) } else { self.top() };
+        let top = if path.starts_with("/Volumes") {
+            target_folder(&self.state, "data", &self.target)
+        } else {
+            self.top()
+        };
         top.join(&path[1..])
     }
 
     pub fn make_folder(&self, path: &str) -> std::io::Result<()> {
-        std::fs::create_dir_all(self.place(path)).map(|()| snapshots::outdate(&self.state, &self.target))
+        std::fs::create_dir_all(self.place(path))
+            .map(|()| snapshots::outdate(&self.state, &self.target))
     }
 
     /// A key that is taken gets the id as a suffix.
@@ -56,13 +62,18 @@ impl Embedded {
         let rivals = store.resources_keyed(&self.target, wanted)?;
         let own = rivals.iter().find(|it| it.id == id).map(|it| it.key.clone());
         Ok(own.unwrap_or_else(|| {
-            if rivals.iter().any(|it| it.key == wanted) { format!("{wanted}_{id}") } else { wanted.into() }
+            if rivals.iter().any(|it| it.key == wanted) {
+                format!("{wanted}_{id}")
+            } else {
+                wanted.into()
+            }
         }))
     }
 
     /// A running `bundle serve` hears of each change.
     fn change(&self, act: impl FnOnce(&Store) -> Result<()>) -> Result<()> {
-        self.with_store(|store| store.atomically(|| act(store))).map(|()| owner::wake_others(&self.state, ""))
+        self.with_store(|store| store.atomically(|| act(store)))
+            .map(|()| owner::wake_others(&self.state, ""))
     }
 
     fn with_store<T>(&self, act: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
@@ -81,8 +92,9 @@ impl Embedded {
             _ => return None,
         };
         let top = target_folder(&self.state, "data", &self.target).join(area);
-        name.split('.')
-            .try_fold(top, |folder, part| (!part.is_empty() && !part.contains('/')).then(|| folder.join(part)))
+        name.split('.').try_fold(top, |folder, part| {
+            (!part.is_empty() && !part.contains('/')).then(|| folder.join(part))
+        })
     }
 }
 
@@ -106,7 +118,10 @@ impl Workspace for Embedded {
     }
 
     fn look_up(&self, kind: &str, name: &str) -> Result<String> {
-        Ok(self.find(&format!("{kind}s"), &json!({ "name": name }))?.pop().unwrap_or(local_id(name).to_string()))
+        Ok(self
+            .find(&format!("{kind}s"), &json!({ "name": name }))?
+            .pop()
+            .unwrap_or(local_id(name).to_string()))
     }
 
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
@@ -131,16 +146,24 @@ impl Workspace for Embedded {
         draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
         match if overwrite { draft.persist(place) } else { draft.persist_noclobber(place) } {
             Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-            other => Ok(other.map(|_| snapshots::outdate(&self.state, &self.target)).map(|()| true)?),
+            other => {
+                Ok(other.map(|_| snapshots::outdate(&self.state, &self.target)).map(|()| true)?)
+            }
         }
     }
 
     fn delete(&self, path: &str, deletion: Deletion) -> Result<()> {
         let place = self.place(path);
-        if deletion == Deletion::FolderIfEmpty && place.read_dir().is_ok_and(|mut inside| inside.next().is_some()) {
+        if deletion == Deletion::FolderIfEmpty
+            && place.read_dir().is_ok_and(|mut inside| inside.next().is_some())
+        {
             return Ok(());
         }
-        match if place.is_dir() { std::fs::remove_dir_all(place) } else { std::fs::remove_file(place) } {
+        match if place.is_dir() {
+            std::fs::remove_dir_all(place)
+        } else {
+            std::fs::remove_file(place)
+        } {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             other => Ok(other.map(|()| snapshots::outdate(&self.state, &self.target))?),
         }
@@ -152,25 +175,34 @@ impl Workspace for Embedded {
     }
 
     fn get(&self, kind: &str, id: &str) -> Result<Option<Json>> {
-        let found = Store::exists(&self.state).then(|| self.with_store(|store| store.resource(&self.target, kind, id)));
+        let found = Store::exists(&self.state)
+            .then(|| self.with_store(|store| store.resource(&self.target, kind, id)));
         Ok(found.transpose()?.flatten().map(|it| it.settings))
     }
 
     fn find(&self, kind: &str, settings: &Json) -> Result<Vec<String>> {
         let name = settings["name"].as_str().filter(|_| Store::exists(&self.state));
-        let ids = name
-            .map_or(Ok(Vec::new()), |name| self.with_store(|store| store.resources_named(&self.target, kind, name)))?;
-        Ok(ids.into_iter().filter(|id| natural_id(kind, settings).is_none_or(|own| own == *id)).collect())
+        let ids = name.map_or(Ok(Vec::new()), |name| {
+            self.with_store(|store| store.resources_named(&self.target, kind, name))
+        })?;
+        Ok(ids
+            .into_iter()
+            .filter(|id| natural_id(kind, settings).is_none_or(|own| own == *id))
+            .collect())
     }
 
     fn create(&self, kind: &str, settings: &Json) -> Result<String> {
-        let id = natural_id(kind, settings).unwrap_or_else(|| local_id(&uuid::Uuid::new_v4().to_string()).to_string());
+        let id = natural_id(kind, settings)
+            .unwrap_or_else(|| local_id(&uuid::Uuid::new_v4().to_string()).to_string());
         self.update(kind, &id, settings).map(|()| id)
     }
 
     fn update(&self, kind: &str, id: &str, settings: &Json) -> Result<()> {
         if let Some(new) = natural_id(kind, settings).filter(|new| kind == "volumes" && new != id) {
-            let folders = self.data_folder(kind, id).filter(|it| it.exists()).zip(self.data_folder(kind, &new));
+            let folders = self
+                .data_folder(kind, id)
+                .filter(|it| it.exists())
+                .zip(self.data_folder(kind, &new));
             folders.map(|(from, to)| std::fs::rename(from, to)).transpose()?;
             return self
                 .update(kind, &new, settings)
@@ -183,16 +215,28 @@ impl Workspace for Embedded {
                 String::new()
             };
             let (target, created) = (self.target.clone(), crate::engine::now());
-            let resource =
-                Resource { target, kind: kind.into(), id: id.into(), key, created, settings: settings.clone() };
+            let resource = Resource {
+                target,
+                kind: kind.into(),
+                id: id.into(),
+                key,
+                created,
+                settings: settings.clone(),
+            };
             store.put_resource(&resource)?;
-            if kind == "jobs" { crate::engine::triggers::forget_paused(store, &resource) } else { Ok(()) }
+            if kind == "jobs" {
+                crate::engine::triggers::forget_paused(store, &resource)
+            } else {
+                Ok(())
+            }
         })?;
         Ok(self.data_folder(kind, id).map_or(Ok(()), std::fs::create_dir_all)?)
     }
 
     fn remove(&self, kind: &str, id: &str, _: &Json) -> Result<()> {
-        self.data_folder(kind, id).filter(|folder| folder.exists()).map_or(Ok(()), std::fs::remove_dir_all)?;
+        self.data_folder(kind, id)
+            .filter(|folder| folder.exists())
+            .map_or(Ok(()), std::fs::remove_dir_all)?;
         self.change(|store| store.remove_resource(&self.target, kind, id))
     }
 
@@ -200,9 +244,14 @@ impl Workspace for Embedded {
         self.with_store(|store| {
             let runs = store.runs(
                 &*self.target,
-                crate::store::Filter { is_active: Some(true), limit: usize::MAX >> 1, ..Default::default() },
+                crate::store::Filter {
+                    is_active: Some(true),
+                    limit: usize::MAX >> 1,
+                    ..Default::default()
+                },
             )?;
-            Ok(matches!(kind, "jobs" | "pipelines") && runs.iter().any(|run| run.job_id.to_string() == id))
+            Ok(matches!(kind, "jobs" | "pipelines")
+                && runs.iter().any(|run| run.job_id.to_string() == id))
         })
     }
 

@@ -78,7 +78,13 @@ pub trait Workspace: Sync {
 /// The id of an object whose settings decide it.
 pub fn natural_id(kind: &str, settings: &Json) -> Option<String> {
     let joined = |fields: &[&str], between| {
-        Some(fields.iter().map(|it| settings[it].as_str()).collect::<Option<Vec<_>>>()?.join(between))
+        Some(
+            fields
+                .iter()
+                .map(|it| settings[it].as_str())
+                .collect::<Option<Vec<_>>>()?
+                .join(between),
+        )
     };
     match kind {
         "schemas" => joined(&["catalog_name", "name"], "."),

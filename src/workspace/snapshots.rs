@@ -22,8 +22,11 @@ pub(super) fn outdate(state: &Path, target: &str) {
 }
 
 pub(super) fn current(store: &Store, target: &str) -> Result<PathBuf> {
-    let (folder, pointer) = (target_folder(store.folder(), "snapshots", target), pointer(store.folder(), target));
-    let pointed = |pointer: &Path| fs::read_link(pointer).ok().map(|name| folder.join(name)).filter(|it| it.exists());
+    let (folder, pointer) =
+        (target_folder(store.folder(), "snapshots", target), pointer(store.folder(), target));
+    let pointed = |pointer: &Path| {
+        fs::read_link(pointer).ok().map(|name| folder.join(name)).filter(|it| it.exists())
+    };
     if let Some(snapshot) = pointed(&pointer) {
         return Ok(snapshot);
     }
@@ -35,14 +38,19 @@ pub(super) fn current(store: &Store, target: &str) -> Result<PathBuf> {
     }
     // The previous one may belong to a run that is planned but not yet stored.
     let previous = pointed(&pointer.with_file_name("previous"));
-    for entry in fs::read_dir(&folder)?.flatten().filter(|it| it.file_type().is_ok_and(|it| it.is_dir())) {
-        if Some(entry.path()) != previous && !store.is_in_an_active_plan(&entry.file_name().to_string_lossy())? {
+    for entry in
+        fs::read_dir(&folder)?.flatten().filter(|it| it.file_type().is_ok_and(|it| it.is_dir()))
+    {
+        if Some(entry.path()) != previous
+            && !store.is_in_an_active_plan(&entry.file_name().to_string_lossy())?
+        {
             // No run waits for this. What is left when the process ends goes the next time.
             std::thread::spawn(move || fs::remove_dir_all(entry.path()));
         }
     }
     // The pointer comes first, so that a change during the copy outdates it.
-    let (name, top) = (uuid::Uuid::new_v4().simple().to_string(), Embedded::new(store.folder(), target).top());
+    let (name, top) =
+        (uuid::Uuid::new_v4().simple().to_string(), Embedded::new(store.folder(), target).top());
     fs::remove_file(&pointer).ok();
     std::os::unix::fs::symlink(&name, &pointer)?;
     let draft = folder.join(format!("{name}.draft"));
@@ -57,9 +65,11 @@ fn link_tree(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()?.into_par_iter().try_for_each(|entry| {
         let (source, link) = (entry.path(), to.join(entry.file_name()));
-        let linked = entry
-            .file_type()
-            .and_then(|it| if it.is_dir() { link_tree(&source, &link) } else { fs::hard_link(source, link) });
-        linked.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+        let linked = entry.file_type().and_then(|it| {
+            if it.is_dir() { link_tree(&source, &link) } else { fs::hard_link(source, link) }
+        });
+        linked.or_else(
+            |error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) },
+        )
     })
 }

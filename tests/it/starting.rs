@@ -4,14 +4,19 @@ use crate::support::{Scratch, snapshot};
 
 #[test]
 fn each_template_validates_and_runs() {
-    for (template, result) in
-        [("python", "the total is 245"), ("spark", "the best customer is south"), ("sensors", "have arrived")]
-    {
+    for (template, result) in [
+        ("python", "the total is 245"),
+        ("spark", "the best customer is south"),
+        ("sensors", "have arrived"),
+    ] {
         let bundle = Scratch::empty().file(".gitignore", "mine");
         bundle.bundle(&format!("init {template}")).expect(0).says("kept your own .gitignore");
         bundle.bundle("validate --all-targets --strict").expect(0).says("scratch_bundle");
         bundle.bundle("run main").expect(0).says(result);
-        bundle.shell("git init -q; git add -A; PRE_COMMIT_HOME=../hooks pre-commit run").expect(0).says("Passed");
+        bundle
+            .shell("git init -q; git add -A; PRE_COMMIT_HOME=../hooks pre-commit run")
+            .expect(0)
+            .says("Passed");
         bundle.bundle("deploy --local").expect(0);
         assert_eq!(bundle.read(".gitignore"), "mine");
     }

@@ -18,8 +18,8 @@ fn broken() -> Scratch {
 
 #[test]
 fn every_form_of_diagnostics() {
-    let lines =
-        ["pretty", "concise", "json", "github"].map(|form| format!("validate --all-targets --diagnostics {form}"));
+    let lines = ["pretty", "concise", "json", "github"]
+        .map(|form| format!("validate --all-targets --diagnostics {form}"));
     snapshot("diagnostics", &broken().transcript(&lines.each_ref().map(String::as_str)));
     snapshot("sarif", &broken().bundle("validate -q --diagnostics sarif").expect(1).stdout);
 }
@@ -28,17 +28,23 @@ fn every_form_of_diagnostics() {
 fn the_resolved_configuration() {
     snapshot(
         "resolved",
-        &Scratch::fixture("shop").transcript(&["validate -t dev -o yaml", "validate -t prod -o yaml"]),
+        &Scratch::fixture("shop")
+            .transcript(&["validate -t dev -o yaml", "validate -t prod -o yaml"]),
     );
 }
 
 #[test]
 fn yaml_output_reads_back_as_the_same_values() {
     let values = "['0016792308389E31', '831877e8', '1.10', '2024-01-01', '1_000', '010', 'true', 'null', 'no', '1:30', 7, 1.5, \"a\\tb\"]";
-    let bundle = Scratch::empty().file("databricks.yml", format!("bundle: {{name: b}}\ndefinitions: {values}"));
-    let (json, yaml) = (bundle.json("validate", 0), bundle.bundle("validate -o yaml").expect(0).stdout);
+    let bundle = Scratch::empty()
+        .file("databricks.yml", format!("bundle: {{name: b}}\ndefinitions: {values}"));
+    let (json, yaml) =
+        (bundle.json("validate", 0), bundle.bundle("validate -o yaml").expect(0).stdout);
     assert!(yaml.contains("- \"2024-01-01\"\n"), "{yaml}");
-    assert_eq!(bundle.file("databricks.yml", yaml).json("validate", 0)["definitions"], json["definitions"]);
+    assert_eq!(
+        bundle.file("databricks.yml", yaml).json("validate", 0)["definitions"],
+        json["definitions"]
+    );
 }
 
 #[test]
@@ -57,7 +63,8 @@ fn explain() {
 
 #[test]
 fn levels_comments_and_strict() {
-    let bundle = Scratch::empty().file("databricks.yml", "bundle: {name: b}\nvariables:\n  spare: {default: 1}\n");
+    let bundle = Scratch::empty()
+        .file("databricks.yml", "bundle: {name: b}\nvariables:\n  spare: {default: 1}\n");
     bundle.bundle("validate").expect(0).says("1 warning");
     bundle.bundle("validate --strict").expect(1);
     bundle.write("bundle.toml", "[rules]\nunused-variable = 'error'");
@@ -71,8 +78,22 @@ fn levels_comments_and_strict() {
 
 #[test]
 fn colour_only_where_it_is_wanted() {
-    assert!(broken().env("CLICOLOR_FORCE", "1").env("NO_COLOR", "").bundle("validate").stdout.contains('\x1b'));
-    assert!(!broken().env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1").bundle("validate").stdout.contains('\x1b'));
+    assert!(
+        broken()
+            .env("CLICOLOR_FORCE", "1")
+            .env("NO_COLOR", "")
+            .bundle("validate")
+            .stdout
+            .contains('\x1b')
+    );
+    assert!(
+        !broken()
+            .env("CLICOLOR_FORCE", "1")
+            .env("NO_COLOR", "1")
+            .bundle("validate")
+            .stdout
+            .contains('\x1b')
+    );
 }
 
 #[test]
@@ -113,18 +134,29 @@ fn pre_commit_blocks_a_broken_bundle_in_a_monorepo() {
     hooks[0]["language"] = "system".into();
     let config = serde_json::json!({ "repos": [{ "repo": "local", "hooks": hooks }] });
     let in_folder = |name: &'static str| {
-        fixture_files(name).into_iter().map(move |(path, text)| (format!("teams/{name}/{path}"), text))
+        fixture_files(name)
+            .into_iter()
+            .map(move |(path, text)| (format!("teams/{name}/{path}"), text))
     };
-    let repo =
-        in_folder("shop").chain(in_folder("weather")).fold(Scratch::empty(), |it, (path, text)| it.file(&path, text));
+    let repo = in_folder("shop")
+        .chain(in_folder("weather"))
+        .fold(Scratch::empty(), |it, (path, text)| it.file(&path, text));
     let home = repo.root.with_file_name("home").display().to_string();
     let repo = repo.file(".pre-commit-config.yaml", config.to_string()).env("HOME", &home);
-    let commit = || repo.shell("git add -A; git -c user.name=Test -c user.email=test@example.com commit -qm change");
+    let commit = || {
+        repo.shell(
+            "git add -A; git -c user.name=Test -c user.email=test@example.com commit -qm change",
+        )
+    };
     repo.shell("mkdir \"$HOME\"; git init -q; pre-commit install").expect(0);
     commit().expect(0);
 
-    let (path, good) = ("teams/shop/resources/nightly.yml", repo.read("teams/shop/resources/nightly.yml"));
-    repo.write(path, good.replace("          max_retries: 1\n", "          depends_on: [{task_key: publish}]\n"));
+    let (path, good) =
+        ("teams/shop/resources/nightly.yml", repo.read("teams/shop/resources/nightly.yml"));
+    repo.write(
+        path,
+        good.replace("          max_retries: 1\n", "          depends_on: [{task_key: publish}]\n"),
+    );
     commit().expect(1).says("dependency-cycle");
     repo.write(path, good + "# mended\n");
     commit().expect(0);
@@ -152,7 +184,10 @@ fn the_catalogue_in_the_docs_is_current() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &page).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "run `UPDATE_DOCS=1 cargo test catalogue`");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == page,
+        "run `UPDATE_DOCS=1 cargo test catalogue`"
+    );
 }
 
 #[test]
@@ -186,7 +221,11 @@ fn explain_reaches_a_key_that_holds_dots() {
 #[test]
 fn a_fix_that_would_break_another_target_is_not_made() {
     let bundle = Scratch::fixture("shop");
-    bundle.replace("resources/nightly.yml", "          libraries:\n            - whl: ../dist/*.whl\n", "");
+    bundle.replace(
+        "resources/nightly.yml",
+        "          libraries:\n            - whl: ../dist/*.whl\n",
+        "",
+    );
     bundle.replace(
         "databricks.yml",
         "max_retries: 3",

@@ -23,9 +23,12 @@ pub(super) fn check(check: &Check) {
 
 fn development(check: &Check, mode: &Node) {
     let tree = check.tree;
-    if let Some(status) = tree.at("presets.trigger_pause_status").filter(|it| it.as_str() == Some("UNPAUSED")) {
-        let problem =
-            MODE_MISMATCH.at(status, "development mode cannot unpause every trigger").related(mode.span, "the mode");
+    if let Some(status) =
+        tree.at("presets.trigger_pause_status").filter(|it| it.as_str() == Some("UNPAUSED"))
+    {
+        let problem = MODE_MISMATCH
+            .at(status, "development mode cannot unpause every trigger")
+            .related(mode.span, "the mode");
         check.add(problem.help("set `pause_status: UNPAUSED` on the jobs that need it"));
     }
     // An address may well be the deployer's own.
@@ -55,7 +58,11 @@ fn production(check: &Check, mode: &Node) {
         }
     });
     if let Some(id) = tree.at("bundle.cluster_id") {
-        check.add(MODE_MISMATCH.at(id, "this runs every production task on one existing cluster").error_if(false));
+        check.add(
+            MODE_MISMATCH
+                .at(id, "this runs every production task on one existing cluster")
+                .error_if(false),
+        );
     }
     if !check.resolved.has_own_root_path && !check.jobs.iter().all(|job| job.node.has("run_as")) {
         let problem = MODE_MISMATCH.at(

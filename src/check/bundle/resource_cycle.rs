@@ -27,29 +27,41 @@ pub(super) fn check(check: &Check) {
     let starts: Vec<Link> = starts.collect();
     let mut links: Vec<&Link> = check.links.iter().map(|(_, link)| link).chain(&starts).collect();
     links.sort_by_key(|link| (link.from, link.to, link.node.span.start));
-    let resources: IndexSet<(&str, &str)> = links.iter().flat_map(|link| [link.from, link.to]).collect();
-    let edge = |link: &Link| resources.get_index_of(&link.to).zip(resources.get_index_of(&link.from));
+    let resources: IndexSet<(&str, &str)> =
+        links.iter().flat_map(|link| [link.from, link.to]).collect();
+    let edge =
+        |link: &Link| resources.get_index_of(&link.to).zip(resources.get_index_of(&link.from));
 
-    for cycle in TaskGraph::new(resources.len(), links.iter().filter_map(|link| edge(link))).cycles() {
+    for cycle in
+        TaskGraph::new(resources.len(), links.iter().filter_map(|link| edge(link))).cycles()
+    {
         let steps = cycle.iter().zip(cycle.iter().cycle().skip(1));
-        let steps: Vec<&&Link> =
-            steps.filter_map(|(&from, &to)| links.iter().find(|link| edge(link) == Some((to, from)))).collect();
+        let steps: Vec<&&Link> = steps
+            .filter_map(|(&from, &to)| links.iter().find(|link| edge(link) == Some((to, from))))
+            .collect();
         let Some(first) = steps.first() else { continue };
-        let path: Vec<String> =
-            steps.iter().chain([first]).map(|link| format!("{}.{}", link.from.0, link.from.1)).collect();
-        let problem = RESOURCE_CYCLE.at(first.node, format!("these resources need each other: {}", path.join(" → ")));
+        let path: Vec<String> = steps
+            .iter()
+            .chain([first])
+            .map(|link| format!("{}.{}", link.from.0, link.from.1))
+            .collect();
+        let problem = RESOURCE_CYCLE
+            .at(first.node, format!("these resources need each other: {}", path.join(" → ")));
         let problem = steps.iter().take(8).fold(problem, |problem, link| {
             problem.related(link.node.span, format!("`{}` needs `{}`", link.from.1, link.to.1))
         });
         check.add(problem.help("remove one of these references"));
     }
 
-    let depths = TaskGraph::new(resources.len(), starts.iter().filter_map(edge)).depths().unwrap_or_default();
-    for link in
-        starts.iter().filter(|link| edge(link).is_some_and(|(child, _)| depths.get(child) == Some(&DEEPEST_NESTING)))
-    {
-        let message =
-            format!("this nests jobs more than {DEEPEST_NESTING} levels deep, which Databricks does not support");
+    let depths = TaskGraph::new(resources.len(), starts.iter().filter_map(edge))
+        .depths()
+        .unwrap_or_default();
+    for link in starts.iter().filter(|link| {
+        edge(link).is_some_and(|(child, _)| depths.get(child) == Some(&DEEPEST_NESTING))
+    }) {
+        let message = format!(
+            "this nests jobs more than {DEEPEST_NESTING} levels deep, which Databricks does not support"
+        );
         check.add(RESOURCE_CYCLE.at(link.node, message).error_if(false));
     }
 }

@@ -16,17 +16,22 @@ pub(super) fn check(check: &Check) {
         if let Some(found) = find_all(typed).next() {
             let place = check.context.sources.within(content, &typed[found.range]);
             check.add(
-                BAD_SCRIPT.at(place, "a script cannot hold `${...}`").help("write `$NAME`, and set it under `env`"),
+                BAD_SCRIPT
+                    .at(place, "a script cannot hold `${...}`")
+                    .help("write `$NAME`, and set it under `env`"),
             );
         } else if content.as_str().is_some_and(|text| text.trim().is_empty()) {
             check.add(BAD_SCRIPT.at(content, "this script is empty"));
         }
     });
     check.tree.each("scripts.*.env.*", &mut |value| {
-        if find_all(value.as_str().unwrap_or_default())
-            .any(|it| !["var", "bundle.", "workspace."].iter().any(|prefix| it.path.starts_with(prefix)))
-        {
-            check.add(BAD_SCRIPT.at(value, "a script's `env` may use only `var`, `bundle` and `workspace` references"));
+        if find_all(value.as_str().unwrap_or_default()).any(|it| {
+            !["var", "bundle.", "workspace."].iter().any(|prefix| it.path.starts_with(prefix))
+        }) {
+            check.add(BAD_SCRIPT.at(
+                value,
+                "a script's `env` may use only `var`, `bundle` and `workspace` references",
+            ));
         }
     });
 }

@@ -13,13 +13,23 @@ rule! {
 
 pub(super) fn check(check: &Check) {
     let tree = check.tree;
-    if tree.at("bundle.name").is_none_or(|name| name.as_str() == Some("")) && !check.resolved.is_incomplete {
-        let place =
-            tree.entry("bundle").map_or(Span::NONE, |entry| entry.key_span).or(Span { start: 0, end: 0, ..tree.span });
-        check.add(MISSING_FIELD.at(place, "the bundle has no name").help("add `bundle: {name: my_project}`"));
+    if tree.at("bundle.name").is_none_or(|name| name.as_str() == Some(""))
+        && !check.resolved.is_incomplete
+    {
+        let place = tree.entry("bundle").map_or(Span::NONE, |entry| entry.key_span).or(Span {
+            start: 0,
+            end: 0,
+            ..tree.span
+        });
+        check.add(
+            MISSING_FIELD
+                .at(place, "the bundle has no name")
+                .help("add `bundle: {name: my_project}`"),
+        );
     }
-    if let Some(version) =
-        tree.at("bundle.databricks_cli_version").filter(|it| it.known_str().is_some_and(|it| !is_constraint(it)))
+    if let Some(version) = tree
+        .at("bundle.databricks_cli_version")
+        .filter(|it| it.known_str().is_some_and(|it| !is_constraint(it)))
     {
         check.add(
             BAD_BUNDLE_SETTING
@@ -27,8 +37,13 @@ pub(super) fn check(check: &Check) {
                 .help("write it like `>= 0.240.0, < 2.0.0`"),
         );
     }
-    let paths = PATHS.iter().filter(|key| **key != "artifact_path").filter_map(|key| tree.get("workspace")?.get(key));
-    if let Some(path) = paths.into_iter().find(|it| it.as_str().is_some_and(|it| it.starts_with("/Volumes/"))) {
+    let paths = PATHS
+        .iter()
+        .filter(|key| **key != "artifact_path")
+        .filter_map(|key| tree.get("workspace")?.get(key));
+    if let Some(path) =
+        paths.into_iter().find(|it| it.as_str().is_some_and(|it| it.starts_with("/Volumes/")))
+    {
         check.add(BAD_BUNDLE_SETTING.at(path, "only `artifact_path` may be under `/Volumes`"));
     }
 }

@@ -19,11 +19,13 @@ pub fn check(context: &Context, loaded: &Loaded) {
     // `${var.size_${var.env}}` may use any name with that start.
     let (mut used, mut starts) = (HashSet::default(), HashSet::default());
     for text in context.sources.iter().map(|file| file.text.as_str()) {
-        for rest in
-            memchr::memmem::find_iter(text.as_bytes(), "${var").filter_map(|at| Some(text[at..].split_once('.')?.1))
+        for rest in memchr::memmem::find_iter(text.as_bytes(), "${var")
+            .filter_map(|at| Some(text[at..].split_once('.')?.1))
         {
-            let (name, after) =
-                rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').unwrap_or(rest.len()));
+            let (name, after) = rest.split_at(
+                rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
+                    .unwrap_or(rest.len()),
+            );
             if after.starts_with('$') {
                 starts.insert(name)
             } else {
@@ -32,14 +34,19 @@ pub fn check(context: &Context, loaded: &Loaded) {
         }
     }
     // A name that is used but not declared is most likely a slip for one of the others.
-    let slips: Vec<&str> =
-        used.iter().filter(|name| loaded.tree.get("variables").is_some_and(|it| !it.has(name))).copied().collect();
-    for variable in variables
+    let slips: Vec<&str> = used
         .iter()
-        .filter(|it| !used.contains(it.key.as_str()) && !starts.iter().any(|start| it.key.starts_with(start)))
-    {
+        .filter(|name| loaded.tree.get("variables").is_some_and(|it| !it.has(name)))
+        .copied()
+        .collect();
+    for variable in variables.iter().filter(|it| {
+        !used.contains(it.key.as_str()) && !starts.iter().any(|start| it.key.starts_with(start))
+    }) {
         if crate::syntax::nearest(&variable.key, slips.iter().copied()).is_none() {
-            context.add(UNUSED_VARIABLE.at(variable, format!("nothing uses the variable `{}`", variable.key)));
+            context.add(
+                UNUSED_VARIABLE
+                    .at(variable, format!("nothing uses the variable `{}`", variable.key)),
+            );
         }
     }
 }

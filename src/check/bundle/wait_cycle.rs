@@ -26,24 +26,33 @@ pub(super) fn check(check: &Check) {
         .iter()
         .flat_map(|job| job.tasks.iter().map(Some).chain([None]).map(move |task| (job, task)))
         .collect();
-    let ends: foldhash::HashMap<&str, usize> = nodes.iter().enumerate().map(|(at, (job, _))| (job.key, at)).collect();
+    let ends: foldhash::HashMap<&str, usize> =
+        nodes.iter().enumerate().map(|(at, (job, _))| (job.key, at)).collect();
     let node_of = |job: &str, task: Option<&str>| {
         let (job, end) = (check.job(job)?, *ends.get(job)?);
         task.map_or(Some(end), |key| Some(end - job.tasks.len() + job.task(key)?.position))
     };
     let mut edges = Vec::new();
-    for (job, task) in check.jobs.iter().flat_map(|job| job.all_tasks().map(move |task| (job, task))) {
+    for (job, task) in
+        check.jobs.iter().flat_map(|job| job.all_tasks().map(move |task| (job, task)))
+    {
         let end = ends[job.key];
         let own = end - job.tasks.len() + task.position;
-        let sensed = same_time_probe(task).and_then(|probe| node_of(probe.str_at("job")?, probe.str_at("task_key")));
-        let is_waiting = task.node.at("run_job_task.wait_for_completion").and_then(Node::as_bool) != Some(false);
+        let sensed = same_time_probe(task)
+            .and_then(|probe| node_of(probe.str_at("job")?, probe.str_at("task_key")));
+        let is_waiting =
+            task.node.at("run_job_task.wait_for_completion").and_then(Node::as_bool) != Some(false);
         let child = task.child_job().filter(|_| is_waiting).and_then(|(key, _)| node_of(key, None));
         let parents = job.graph.parents(task.position).map(|parent| end - job.tasks.len() + parent);
-        edges.extend(parents.chain(sensed).chain(child).map(|first| (first, own)).chain([(own, end)]));
+        edges.extend(
+            parents.chain(sensed).chain(child).map(|first| (first, own)).chain([(own, end)]),
+        );
     }
     for cycle in TaskGraph::new(nodes.len(), edges).cycles() {
         let name = |at: &usize| {
-            nodes[*at].1.map_or(nodes[*at].0.key.into(), |task| format!("{}.{}", nodes[*at].0.key, task.key))
+            nodes[*at].1.map_or(nodes[*at].0.key.into(), |task| {
+                format!("{}.{}", nodes[*at].0.key, task.key)
+            })
         };
         let path: Vec<String> = cycle.iter().chain(cycle.first()).map(name).collect();
         if let Some(probe) = cycle
@@ -51,12 +60,10 @@ pub(super) fn check(check: &Check) {
             .filter_map(|&at| nodes[at].1)
             .find_map(|task| same_time_probe(task.inner.as_deref().unwrap_or(task)))
         {
-            check.add(
-                WAIT_CYCLE.at(
-                    probe.get("job").unwrap_or(probe),
-                    format!("this sensor waits for itself: {}", path.join(" → ")),
-                ),
-            );
+            check.add(WAIT_CYCLE.at(
+                probe.get("job").unwrap_or(probe),
+                format!("this sensor waits for itself: {}", path.join(" → ")),
+            ));
         }
     }
 }

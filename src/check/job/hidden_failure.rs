@@ -12,7 +12,8 @@ rule! {
 }
 
 pub(super) fn check(check: &Check, job: &Job) {
-    let mut leaves = job.tasks.iter().filter(|task| job.graph.children(task.position).next().is_none());
+    let mut leaves =
+        job.tasks.iter().filter(|task| job.graph.children(task.position).next().is_none());
     let (Some(leaf), None) = (leaves.next(), leaves.next()) else { return };
     let looks_at_results = leaf.uses.iter().any(|used| used.found.text.contains("result_state"));
     if let Some(run_if) = leaf.node.get("run_if")
@@ -20,7 +21,14 @@ pub(super) fn check(check: &Check, job: &Job) {
         && !leaf.depends_on.is_empty()
         && !looks_at_results
     {
-        let message = format!("if an earlier task fails and `{}` succeeds, the job counts as a success", leaf.key);
-        check.add(HIDDEN_FAILURE.at(run_if, message).help("add another last task that depends on the real work"));
+        let message = format!(
+            "if an earlier task fails and `{}` succeeds, the job counts as a success",
+            leaf.key
+        );
+        check.add(
+            HIDDEN_FAILURE
+                .at(run_if, message)
+                .help("add another last task that depends on the real work"),
+        );
     }
 }

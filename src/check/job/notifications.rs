@@ -14,7 +14,10 @@ pub(super) fn check(check: &Check, job: &Job) {
     for owner in job.all_tasks().map(|task| task.node).chain([job.node]) {
         for event in owner.entries_at("webhook_notifications") {
             if let Some(extra) = event.value.items().get(3) {
-                check.add(BAD_NOTIFICATION.at(extra, format!("`{}` takes at most 3 destinations", event.key)));
+                check.add(
+                    BAD_NOTIFICATION
+                        .at(extra, format!("`{}` takes at most 3 destinations", event.key)),
+                );
             }
             for id in event
                 .value
@@ -23,12 +26,18 @@ pub(super) fn check(check: &Check, job: &Job) {
                 .filter_map(|it| it.get("id"))
                 .filter(|id| id.known_str().is_some_and(|id| id.contains("://")))
             {
-                check.add(BAD_NOTIFICATION.at(id, "this must be the id of a notification destination, not a URL"));
+                check.add(
+                    BAD_NOTIFICATION
+                        .at(id, "this must be the id of a notification destination, not a URL"),
+                );
             }
         }
-        for channel in ["email_notifications", "webhook_notifications"].iter().filter_map(|key| owner.get(key)) {
-            let warning =
-                channel.entry("on_duration_warning_threshold_exceeded").filter(|it| !it.value.items().is_empty());
+        for channel in
+            ["email_notifications", "webhook_notifications"].iter().filter_map(|key| owner.get(key))
+        {
+            let warning = channel
+                .entry("on_duration_warning_threshold_exceeded")
+                .filter(|it| !it.value.items().is_empty());
             if let Some(warning) = warning.filter(|_| !may_have_duration_rule(owner)) {
                 let problem = BAD_NOTIFICATION
                     .at(warning, "this is never sent: no `health` rule sets a duration")
@@ -41,6 +50,8 @@ pub(super) fn check(check: &Check, job: &Job) {
 
 fn may_have_duration_rule(owner: &Node) -> bool {
     let mut found = false;
-    owner.each("health.**", &mut |it| found |= it.is_opaque() || it.as_str() == Some("RUN_DURATION_SECONDS"));
+    owner.each("health.**", &mut |it| {
+        found |= it.is_opaque() || it.as_str() == Some("RUN_DURATION_SECONDS")
+    });
     found
 }

@@ -32,19 +32,25 @@ const SAMPLE_YEAR: i16 = 2027;
 pub(super) fn check(check: &Check, job: &Job) {
     for schedule in job.schedules() {
         let zone = schedule.zone.and_then(|zone| check_zone(check, zone));
-        let Some((node, text)) = schedule.cron.and_then(|node| Some((node, node.known_str()?))) else { continue };
+        let Some((node, text)) = schedule.cron.and_then(|node| Some((node, node.known_str()?)))
+        else {
+            continue;
+        };
         match text.parse::<Cron>() {
             Err(error) => check.add(BAD_CRON.at(node, error.message).maybe_help(error.help)),
-            Ok(cron) if !cron.ever_fires() => {
-                check.add(BAD_CRON.at(node, "this schedule never fires: no month in it has that day"))
-            }
+            Ok(cron) if !cron.ever_fires() => check
+                .add(BAD_CRON.at(node, "this schedule never fires: no month in it has that day")),
             Ok(cron) => {
-                if let Some(time) = zone.and_then(|zone| cron.time_lost_to_daylight_saving(&zone, SAMPLE_YEAR)) {
+                if let Some(time) =
+                    zone.and_then(|zone| cron.time_lost_to_daylight_saving(&zone, SAMPLE_YEAR))
+                {
                     let message = format!(
                         "{} does not exist on the day that clocks go forward, so that run is skipped",
                         time.strftime("%H:%M")
                     );
-                    check.add(DAYLIGHT_SAVING.at(node, message).help("choose another hour, or use `UTC`"));
+                    check.add(
+                        DAYLIGHT_SAVING.at(node, message).help("choose another hour, or use `UTC`"),
+                    );
                 }
             }
         }
@@ -56,7 +62,9 @@ pub(in crate::check) fn check_zone(check: &Check, node: &Node) -> Option<TimeZon
     let zone = time_zone::parse(id);
     if zone.is_none() {
         let help = time_zone::nearest_id(id)
-            .map_or("use an id such as `UTC` or `Europe/Lisbon`".into(), |id| format!("did you mean `{id}`?"));
+            .map_or("use an id such as `UTC` or `Europe/Lisbon`".into(), |id| {
+                format!("did you mean `{id}`?")
+            });
         check.add(BAD_TIME_ZONE.at(node, format!("`{id}` is not a time zone")).help(help));
     }
     zone

@@ -15,7 +15,8 @@ pub(super) fn check(check: &Check, job: &Job) {
     if !job.node.has("tasks")
         && let Some(meant) = nearest(job.key, others())
     {
-        let problem = STRAY_OVERRIDE.at(job.entry, format!("job `{}` has no tasks, and overrides no job", job.key));
+        let problem = STRAY_OVERRIDE
+            .at(job.entry, format!("job `{}` has no tasks, and overrides no job", job.key));
         check.add(
             problem
                 .help(format!("did you mean `{meant}`?"))

@@ -10,7 +10,10 @@ rule! {
 pub(super) fn check(check: &Check, _: &Job, task: &Task) {
     let Some(dbt) = task.as_kind("dbt_task") else { return };
     for command in dbt.items_at("commands") {
-        if command.known_str().is_some_and(|text| !text.trim_start().starts_with("dbt") && !text.starts_with("{{")) {
+        if command
+            .known_str()
+            .is_some_and(|text| !text.trim_start().starts_with("dbt") && !text.starts_with("{{"))
+        {
             check.add(BAD_DBT_TASK.at(command, "a dbt command must start with `dbt`"));
         }
     }

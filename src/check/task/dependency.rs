@@ -29,11 +29,17 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
             Some(parent) => check_outcome(check, dependency, parent),
             None if job.has_unknown_tasks || dependency.key_node.is_opaque() => {}
             None => {
-                let message =
-                    format!("task `{}` depends on `{}`, which this job does not have", task.key, dependency.key);
-                let outer = job.referenced_task(dependency.key).map(|inner| job.tasks[inner.position].key);
-                let help = outer.map(|outer| format!("it is inside a for-each; depend on `{outer}`"));
-                let help = help.or_else(|| choices(dependency.key, job.task_keys().filter(|key| *key != task.key)));
+                let message = format!(
+                    "task `{}` depends on `{}`, which this job does not have",
+                    task.key, dependency.key
+                );
+                let outer =
+                    job.referenced_task(dependency.key).map(|inner| job.tasks[inner.position].key);
+                let help =
+                    outer.map(|outer| format!("it is inside a for-each; depend on `{outer}`"));
+                let help = help.or_else(|| {
+                    choices(dependency.key, job.task_keys().filter(|key| *key != task.key))
+                });
                 check.add(
                     UNKNOWN_DEPENDENCY
                         .at(dependency.key_node, message)
@@ -50,9 +56,14 @@ fn check_outcome(check: &Check, dependency: &Dependency, parent: &Task) {
     check.add(match (parent.kind(), dependency.outcome) {
         (_, Some(outcome)) if outcome.is_opaque() => return,
         ("condition_task", None) => BAD_OUTCOME
-            .at(dependency.key_node, format!("`{key}` is a condition, so a dependency on it needs an `outcome`"))
+            .at(
+                dependency.key_node,
+                format!("`{key}` is a condition, so a dependency on it needs an `outcome`"),
+            )
             .help("add `outcome: \"true\"` or `outcome: \"false\"`"),
-        ("condition_task", Some(outcome)) if !matches!(outcome.as_str(), Some("true" | "false")) => {
+        ("condition_task", Some(outcome))
+            if !matches!(outcome.as_str(), Some("true" | "false")) =>
+        {
             BAD_OUTCOME.at(outcome, "`outcome` must be `\"true\"` or `\"false\"`")
         }
         ("condition_task" | "", _) | (_, None) => return,

@@ -30,7 +30,9 @@ const INNER_ONLY: [&str; 7] = [
 ];
 
 pub(super) fn check(check: &Check, job: &Job, task: &Task) {
-    if let Some(entry) = task.node.entry("depends_on").filter(|_| task.is_inner && !task.depends_on.is_empty()) {
+    if let Some(entry) =
+        task.node.entry("depends_on").filter(|_| task.is_inner && !task.depends_on.is_empty())
+    {
         check.add(
             BAD_FOR_EACH
                 .at(entry, "the task inside a for-each cannot have dependencies")
@@ -46,7 +48,12 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
         );
     }
     let is_set = |value: &Node| !matches!(value.scalar_text(), Some("0" | "false"));
-    for entry in task.node.entries().iter().filter(|it| INNER_ONLY.contains(&it.key.as_str()) && is_set(&it.value)) {
+    for entry in task
+        .node
+        .entries()
+        .iter()
+        .filter(|it| INNER_ONLY.contains(&it.key.as_str()) && is_set(&it.value))
+    {
         let problem = BAD_FOR_EACH
             .at(entry, format!("a for-each task cannot have `{}`", entry.key))
             .error_if(entry.key.contains("retr"));
@@ -54,25 +61,38 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
     }
     let Some((node, text)) = static_inputs(job, task, for_each) else { return };
     match serde_json::from_str(text) {
-        Ok(Json::Array(items)) => task.inner.iter().for_each(|inner| check_keys(check, inner, &items, node)),
+        Ok(Json::Array(items)) => {
+            task.inner.iter().for_each(|inner| check_keys(check, inner, &items, node))
+        }
         // A parameter's default may be a placeholder that every run overrides.
         _ if !task.uses.is_empty() && (text.is_empty() || text.contains("{{")) => {}
         _ if !task.uses.is_empty() => {
             let problem = BAD_FOR_EACH.at(
                 node,
-                format!("task `{}` loops over this parameter, and its default is not a JSON array", task.key),
+                format!(
+                    "task `{}` loops over this parameter, and its default is not a JSON array",
+                    task.key
+                ),
             );
             check.add(problem.error_if(false));
         }
-        Ok(_) => check.add(BAD_FOR_EACH.at(node, "`inputs` must be a JSON array").help("put the items in `[...]`")),
+        Ok(_) => check.add(
+            BAD_FOR_EACH.at(node, "`inputs` must be a JSON array").help("put the items in `[...]`"),
+        ),
         Err(error) => check.add(
-            BAD_FOR_EACH.at(node, format!("`inputs` is not valid JSON: {error}")).help("JSON text takes double quotes"),
+            BAD_FOR_EACH
+                .at(node, format!("`inputs` is not valid JSON: {error}"))
+                .help("JSON text takes double quotes"),
         ),
     }
 }
 
 /// The inputs as typed, or as the default of the one parameter that they name.
-fn static_inputs<'a>(job: &Job<'a>, task: &Task, for_each: &'a Node) -> Option<(&'a Node, &'a str)> {
+fn static_inputs<'a>(
+    job: &Job<'a>,
+    task: &Task,
+    for_each: &'a Node,
+) -> Option<(&'a Node, &'a str)> {
     let inputs = for_each.get("inputs")?;
     let node = match &task.uses[..] {
         [] => inputs,
@@ -88,13 +108,20 @@ fn static_inputs<'a>(job: &Job<'a>, task: &Task, for_each: &'a Node) -> Option<(
 fn check_keys(check: &Check, inner: &Task, items: &[Json], inputs: &Node) {
     for used in &inner.uses {
         let Some(Reference::Input(Some(key))) = used.reference() else { continue };
-        if let Some((at, item)) =
-            items.iter().enumerate().find(|(_, item)| crate::language::reference::input_field(item, key).is_none())
+        if let Some((at, item)) = items
+            .iter()
+            .enumerate()
+            .find(|(_, item)| crate::language::reference::input_field(item, key).is_none())
         {
-            let keys = item.as_object().into_iter().flat_map(|object| object.keys()).map(String::as_str);
-            let problem =
-                BAD_FOR_EACH.at(check.place_of(used), format!("item {} of the inputs has no `{key}`", at + 1));
-            check.add(problem.related(inputs.span, "the inputs").maybe_help(choices(key, keys.collect::<Vec<_>>())));
+            let keys =
+                item.as_object().into_iter().flat_map(|object| object.keys()).map(String::as_str);
+            let problem = BAD_FOR_EACH
+                .at(check.place_of(used), format!("item {} of the inputs has no `{key}`", at + 1));
+            check.add(
+                problem
+                    .related(inputs.span, "the inputs")
+                    .maybe_help(choices(key, keys.collect::<Vec<_>>())),
+            );
         }
     }
 }

@@ -19,13 +19,17 @@ rule! {
 pub(super) fn check(check: &Check, _: &Job, task: &Task) {
     let Some(entry) = task.node.entry("libraries") else { return };
     let libraries = entry.value.items();
-    for (at, library) in libraries.iter().enumerate().filter(|(_, it)| !it.children().any(|it| it.is_invalid())) {
+    for (at, library) in
+        libraries.iter().enumerate().filter(|(_, it)| !it.children().any(|it| it.is_invalid()))
+    {
         if let Some(first) = libraries[..at].iter().find(|it| it.same_value(library)) {
-            let problem = DUPLICATE_LIBRARY.at(library, format!("task `{}` already has this library", task.key));
+            let problem = DUPLICATE_LIBRARY
+                .at(library, format!("task `{}` already has this library", task.key));
             check.add(problem.related(first.span, "first listed here").help("remove one"));
         }
     }
-    if let Some(environment) = task.node.entry("environment_key").filter(|_| !libraries.is_empty()) {
+    if let Some(environment) = task.node.entry("environment_key").filter(|_| !libraries.is_empty())
+    {
         let problem = SERVERLESS_LIBRARY
             .at(entry, "a serverless task cannot have `libraries`")
             .related(environment.key_span, "serverless");

@@ -16,15 +16,33 @@ const FIELDS: [&str; 6] =
 
 pub(super) fn check(check: &Check, _: &Job, task: &Task) {
     let Some(body) = task.body else { return };
-    let plain =
-        body.value.entries().iter().filter(|entry| FIELDS.contains(&entry.key.as_str())).map(|entry| &entry.value);
+    let plain = body
+        .value
+        .entries()
+        .iter()
+        .filter(|entry| FIELDS.contains(&entry.key.as_str()))
+        .map(|entry| &entry.value);
     for used in plain.flat_map(Use::all_in).filter(|used| used.reference().is_some()) {
-        check
-            .add(MISPLACED_REFERENCE.at(check.place_of(&used), format!("`{}` is not filled in here", used.found.text)));
+        check.add(
+            MISPLACED_REFERENCE
+                .at(check.place_of(&used), format!("`{}` is not filled in here", used.found.text)),
+        );
     }
-    for used in body.value.at("sql.query").into_iter().flat_map(Use::all_in).filter(|used| used.reference().is_some()) {
-        let problem =
-            MISPLACED_REFERENCE.at(check.place_of(&used), format!("`{}` is not filled into SQL text", used.found.text));
-        check.add(problem.error_if(true).help("write `:name` here, and pass the reference under `parameters`"));
+    for used in body
+        .value
+        .at("sql.query")
+        .into_iter()
+        .flat_map(Use::all_in)
+        .filter(|used| used.reference().is_some())
+    {
+        let problem = MISPLACED_REFERENCE.at(
+            check.place_of(&used),
+            format!("`{}` is not filled into SQL text", used.found.text),
+        );
+        check.add(
+            problem
+                .error_if(true)
+                .help("write `:name` here, and pass the reference under `parameters`"),
+        );
     }
 }

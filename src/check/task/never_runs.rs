@@ -12,7 +12,9 @@ rule! {
 }
 
 pub(super) fn check(check: &Check, job: &Job, task: &Task) {
-    let problem = |place, cause: String| NEVER_RUNS.at(place, format!("task `{}` can never run: {cause}", task.key));
+    let problem = |place, cause: String| {
+        NEVER_RUNS.at(place, format!("task `{}` can never run: {cause}", task.key))
+    };
     match task.run_if() {
         _ if task.is_inner || task.may_be_disabled() => {}
         Some(RunIf::AllFailed | RunIf::AtLeastOneFailed) if !task.node.has("depends_on") => {
@@ -23,17 +25,29 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
         }
         Some(RunIf::AllSuccess) => {
             let with_outcome = |outcome: &'static str| {
-                task.depends_on.iter().filter(move |it| it.outcome.and_then(|it| it.as_str()) == Some(outcome))
+                task.depends_on
+                    .iter()
+                    .filter(move |it| it.outcome.and_then(|it| it.as_str()) == Some(outcome))
             };
-            if let Some(both) = with_outcome("false").find(|no| with_outcome("true").any(|yes| yes.key == no.key)) {
+            if let Some(both) =
+                with_outcome("false").find(|no| with_outcome("true").any(|yes| yes.key == no.key))
+            {
                 let cause = format!("it needs `{}` to be both true and false", both.key);
-                check.add(problem(both.key_node, cause).help("to run on either, set `run_if: AT_LEAST_ONE_SUCCESS`"));
+                check.add(
+                    problem(both.key_node, cause)
+                        .help("to run on either, set `run_if: AT_LEAST_ONE_SUCCESS`"),
+                );
             }
-            if let Some(disabled) =
-                task.depends_on.iter().find(|it| job.task(it.key).is_some_and(|it| it.node.is_true_at("disabled")))
+            if let Some(disabled) = task
+                .depends_on
+                .iter()
+                .find(|it| job.task(it.key).is_some_and(|it| it.node.is_true_at("disabled")))
             {
                 let cause = format!("`{}` is disabled", disabled.key);
-                check.add(problem(disabled.key_node, cause).help("disable this one too, or set `run_if: ALL_DONE`"));
+                check.add(
+                    problem(disabled.key_node, cause)
+                        .help("disable this one too, or set `run_if: ALL_DONE`"),
+                );
             }
         }
         _ => {}

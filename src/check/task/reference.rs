@@ -29,42 +29,67 @@ rule! {
 }
 
 pub(super) fn check(check: &Check, job: &Job, task: &Task) {
-    task.uses.iter().filter_map(|used| diagnose(check, job, Some(task), used)).for_each(|problem| check.add(problem));
+    task.uses
+        .iter()
+        .filter_map(|used| diagnose(check, job, Some(task), used))
+        .for_each(|problem| check.add(problem));
 }
 
 pub(in crate::check) fn check_parameter_defaults(check: &Check, job: &Job) {
-    let uses = job.node.items_at("parameters").iter().filter_map(|it| it.get("default")).flat_map(Use::all_in);
-    uses.filter_map(|used| diagnose(check, job, None, &used)).for_each(|problem| check.add(problem));
+    let uses = job
+        .node
+        .items_at("parameters")
+        .iter()
+        .filter_map(|it| it.get("default"))
+        .flat_map(Use::all_in);
+    uses.filter_map(|used| diagnose(check, job, None, &used))
+        .for_each(|problem| check.add(problem));
 }
 
 fn diagnose(check: &Check, job: &Job, task: Option<&Task>, used: &Use) -> Option<Diagnostic> {
     let (text, place) = (used.found.text, || check.place_of(used));
-    let hint = |nearest: &Option<String>| nearest.as_ref().map(|name| format!("did you mean `{{{{{name}}}}}`?"));
+    let hint = |nearest: &Option<String>| {
+        nearest.as_ref().map(|name| format!("did you mean `{{{{{name}}}}}`?"))
+    };
     match &used.found.meaning {
         Meaning::Bad { cause, nearest } => {
             Some(BAD_REFERENCE.at(place(), format!("`{text}` {cause}")).maybe_help(hint(nearest)))
         }
         Meaning::Unknown { nearest } => {
             let name = text.trim_matches(['{', '}', ' ']);
-            let parameter = job.item("parameters", "name", name).map(|_| Reference::Parameter(name.into()).to_string());
-            let problem =
-                UNKNOWN_REFERENCE.at(place(), format!("`{text}` is not a reference, so the task receives it as text"));
+            let parameter = job
+                .item("parameters", "name", name)
+                .map(|_| Reference::Parameter(name.into()).to_string());
+            let problem = UNKNOWN_REFERENCE.at(
+                place(),
+                format!("`{text}` is not a reference, so the task receives it as text"),
+            );
             let variable = (name.starts_with("var.") || name.starts_with("bundle."))
                 .then(|| format!("did you mean `${{{name}}}`?"));
             Some(problem.maybe_help(hint(nearest).or(hint(&parameter)).or(variable)))
         }
         Meaning::Known(_, Spelling::Deprecated(newer)) => {
             let newer = newer.as_ref().map(Reference::braced);
-            let fix = newer.as_ref().and_then(|newer| Edit::in_scalar(check.context.sources, used.node, text, newer));
-            let help = newer.map_or("`{{task.execution_count}}` counts from 1, and includes repairs".into(), |it| {
-                format!("write `{it}`")
-            });
-            Some(DEPRECATED_REFERENCE.at(place(), format!("`{text}` is deprecated")).help(help).fix(fix))
+            let fix = newer
+                .as_ref()
+                .and_then(|newer| Edit::in_scalar(check.context.sources, used.node, text, newer));
+            let help = newer.map_or(
+                "`{{task.execution_count}}` counts from 1, and includes repairs".into(),
+                |it| format!("write `{it}`"),
+            );
+            Some(
+                DEPRECATED_REFERENCE
+                    .at(place(), format!("`{text}` is deprecated"))
+                    .help(help)
+                    .fix(fix),
+            )
         }
-        Meaning::Known(Reference::Expression(_), _) => Some(
-            NOT_PORTABLE
-                .at(place(), format!("`{text}` works only on the embedded engine; Databricks would leave it as text")),
-        ),
+        Meaning::Known(Reference::Expression(_), _) => Some(NOT_PORTABLE.at(
+            place(),
+            format!(
+                "`{text}` works only on the embedded engine; Databricks would leave it as text"
+            ),
+        )),
         Meaning::Known(reference, _) => {
             let (cause, help) = unavailable(job, task, reference)?;
             Some(BAD_REFERENCE.at(place(), format!("`{text}` {cause}")).maybe_help(help))
@@ -74,7 +99,11 @@ fn diagnose(check: &Check, job: &Job, task: Option<&Task>, used: &Use) -> Option
 }
 
 /// Why a well-formed reference has no value here, and what to do.
-fn unavailable(job: &Job, task: Option<&Task>, reference: &Reference) -> Option<(String, Option<String>)> {
+fn unavailable(
+    job: &Job,
+    task: Option<&Task>,
+    reference: &Reference,
+) -> Option<(String, Option<String>)> {
     match reference {
         Reference::Parameter(name) if job.item("parameters", "name", name).is_none() => {
             let help = choices(name, job.keys_of("parameters", "name")?)
@@ -85,7 +114,8 @@ fn unavailable(job: &Job, task: Option<&Task>, reference: &Reference) -> Option<
             Some(("has a value only inside a for-each".into(), None))
         }
         Reference::TableCommit { .. } | Reference::Fact(Fact::UpdatedTables) => {
-            let mut triggers = job.node.get("trigger").into_iter().chain(job.node.items_at("triggers"));
+            let mut triggers =
+                job.node.get("trigger").into_iter().chain(job.node.items_at("triggers"));
             (!triggers.any(|it| it.is_opaque() || it.has("table_update")))
                 .then(|| ("needs a `table_update` trigger".into(), None))
         }
@@ -101,8 +131,12 @@ fn unavailable_from_task(
     field: &TaskField,
 ) -> Option<(String, Option<String>)> {
     let Some(source) = job.referenced_task(key) else {
-        return (!job.has_unknown_tasks)
-            .then(|| (format!("names `{key}`, which is not a task of this job"), choices(key, job.task_keys())));
+        return (!job.has_unknown_tasks).then(|| {
+            (
+                format!("names `{key}`, which is not a task of this job"),
+                choices(key, job.task_keys()),
+            )
+        });
     };
     let task = task?;
     let is_own_identity = source.position == task.position
@@ -113,9 +147,14 @@ fn unavailable_from_task(
             it.node.items_at("depends_on").len() == it.depends_on.len()
                 && !it.node.get("depends_on").is_some_and(|it| it.is_opaque())
         };
-        job.tasks.iter().all(|it| is_known(it) && it.depends_on.iter().all(|it| job.task(it.key).is_some()))
+        job.tasks
+            .iter()
+            .all(|it| is_known(it) && it.depends_on.iter().all(|it| job.task(it.key).is_some()))
     };
-    if !is_own_identity && !job.graph.runs_before(source.position, task.position)? && is_graph_whole() {
+    if !is_own_identity
+        && !job.graph.runs_before(source.position, task.position)?
+        && is_graph_whole()
+    {
         let (outer, upstream) = (job.tasks[task.position].key, job.tasks[source.position].key);
         return Some((
             format!("reads `{key}`, which `{outer}` does not wait for"),

@@ -11,8 +11,12 @@ rule! {
 }
 
 pub(super) fn check(check: &Check, _: &Job, task: &Task) {
-    for (at, code) in
-        task.as_kind("notebook_task").map(|_| check.code_of(task)).unwrap_or_default().into_iter().enumerate()
+    for (at, code) in task
+        .as_kind("notebook_task")
+        .map(|_| check.code_of(task))
+        .unwrap_or_default()
+        .into_iter()
+        .enumerate()
     {
         // In a notebook that was brought in by `%run`, a call starts from the folder of the task's own.
         for run in code.runs.iter().filter(|it| it.is_inline || at == 0) {
@@ -23,12 +27,18 @@ pub(super) fn check(check: &Check, _: &Job, task: &Task) {
             let siblings = check.context.siblings(path);
             let stems = siblings.iter().filter_map(|name| Some(name.rsplit_once('.')?.0));
             let help = did_you_mean(&path.file_name().unwrap_or_default().to_string_lossy(), stems);
-            let message =
-                format!("`{}` names `{}`, which does not exist", run.typed, relative(path, check.context.root));
+            let message = format!(
+                "`{}` names `{}`, which does not exist",
+                run.typed,
+                relative(path, check.context.root)
+            );
             // Outside the uploaded folder, the workspace may hold what the repository does not.
             let is_certain = path.starts_with(&check.resolved.sync_root);
             check.add(
-                MISSING_RUN_TARGET.at(check.line_in(&code, run.line), message).maybe_help(help).error_if(is_certain),
+                MISSING_RUN_TARGET
+                    .at(check.line_in(&code, run.line), message)
+                    .maybe_help(help)
+                    .error_if(is_certain),
             );
         }
     }

@@ -21,19 +21,27 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
     };
     let source = settings.and_then(|it| it.get("source"));
     if !job.node.has("git_source") {
-        if let Some(source) = source.filter(|it| it.as_str() == Some("GIT") && !check.resolved.is_incomplete) {
-            let problem =
-                BAD_SOURCE.at(source, format!("the source is `GIT`, and job `{}` has no `git_source`", job.key));
+        if let Some(source) =
+            source.filter(|it| it.as_str() == Some("GIT") && !check.resolved.is_incomplete)
+        {
+            let problem = BAD_SOURCE.at(
+                source,
+                format!("the source is `GIT`, and job `{}` has no `git_source`", job.key),
+            );
             check.add(problem.help("add one, or remove this line"));
         }
         return;
     }
-    let Some((node, path)) = settings.and_then(|it| it.get(field)).and_then(|it| Some((it, it.as_str()?))) else {
+    let Some((node, path)) =
+        settings.and_then(|it| it.get(field)).and_then(|it| Some((it, it.as_str()?)))
+    else {
         return;
     };
     let (fault, help) = match source.map_or(Some(default), |it| it.as_str()) {
         _ if path.starts_with("${") || path.starts_with("{{") => return,
-        Some("GIT") if path.starts_with('/') => ("is absolute, and the source is `GIT`", "set `source: WORKSPACE`"),
+        Some("GIT") if path.starts_with('/') => {
+            ("is absolute, and the source is `GIT`", "set `source: WORKSPACE`")
+        }
         Some("GIT") if path_clean::clean(path).starts_with("..") => {
             ("leads out of the git repository", "write it from the top of the repository")
         }

@@ -14,11 +14,14 @@ rule! {
 pub(super) fn check(check: &Check, job: &Job, task: &Task) {
     let Some(notebook) = task.as_kind("notebook_task") else { return };
     let code = check.code_of(task);
-    if code.iter().all(|code| code.usage.widgets_read.is_empty()) || !code.iter().all(|code| code.is_fully_known) {
+    if code.iter().all(|code| code.usage.widgets_read.is_empty())
+        || !code.iter().all(|code| code.is_fully_known)
+    {
         return;
     }
-    let Some(mut supplied) =
-        job.keys_of("parameters", "name").filter(|_| !notebook.children().any(|it| it.is_invalid()))
+    let Some(mut supplied) = job
+        .keys_of("parameters", "name")
+        .filter(|_| !notebook.children().any(|it| it.is_invalid()))
     else {
         return;
     };
@@ -26,7 +29,9 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
         return;
     }
     supplied.extend(notebook.entries_at("base_parameters").iter().map(|entry| entry.key.as_str()));
-    for (file, read) in code.iter().flat_map(|code| code.usage.widgets_read.iter().map(move |read| (code, read))) {
+    for (file, read) in
+        code.iter().flat_map(|code| code.usage.widgets_read.iter().map(move |read| (code, read)))
+    {
         let name = read.name.as_str();
         if supplied.contains(&name)
             || code.iter().any(|code| code.usage.widgets_declared.contains(name))
@@ -36,13 +41,19 @@ pub(super) fn check(check: &Check, job: &Job, task: &Task) {
         }
         let problem = MISSING_WIDGET.at(
             task.place(),
-            format!("the notebook of task `{}` reads the widget `{name}`, which nothing supplies", task.key),
+            format!(
+                "the notebook of task `{}` reads the widget `{name}`, which nothing supplies",
+                task.key
+            ),
         );
-        let help = did_you_mean(name, supplied.iter().copied()).map(|hint| format!("the names differ: {hint}"));
+        let help = did_you_mean(name, supplied.iter().copied())
+            .map(|hint| format!("the names differ: {hint}"));
         let problem = problem.related(check.line_in(file, read.line), "read here, with no default");
         check.add(
             problem
-                .help(format!("add `{name}` to the task's `base_parameters` or the job's `parameters`"))
+                .help(format!(
+                    "add `{name}` to the task's `base_parameters` or the job's `parameters`"
+                ))
                 .maybe_help(help),
         );
     }
@@ -54,7 +65,12 @@ pub(super) fn has_parent(check: &Check, job: &Job) -> bool {
         || check
             .parents
             .get_or_init(|| {
-                check.jobs.iter().flat_map(Job::all_tasks).filter_map(|task| Some(task.child_job()?.0.into())).collect()
+                check
+                    .jobs
+                    .iter()
+                    .flat_map(Job::all_tasks)
+                    .filter_map(|task| Some(task.child_job()?.0.into()))
+                    .collect()
             })
             .contains(job.key)
 }

@@ -20,12 +20,16 @@ rule! {
 }
 
 pub(super) fn check(check: &Check, site: &Site, id: StructId) {
-    if !matches!(id.name(), "compute.ClusterSpec" | "resources.Cluster" | "pipelines.PipelineCluster") {
+    if !matches!(
+        id.name(),
+        "compute.ClusterSpec" | "resources.Cluster" | "pipelines.PipelineCluster"
+    ) {
         return;
     }
     let cluster = site.node;
     let count = |path: &str| cluster.at(path).and_then(|node| Some((node, node.as_i64()?)));
-    if let (Some((min, low)), Some((max, high))) = (count("autoscale.min_workers"), count("autoscale.max_workers"))
+    if let (Some((min, low)), Some((max, high))) =
+        (count("autoscale.min_workers"), count("autoscale.max_workers"))
         && low > high
     {
         check.add(
@@ -37,7 +41,9 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
     match count("num_workers") {
         Some((node, ..0)) => check.add(BAD_CLUSTER.at(node, "`num_workers` cannot be negative")),
         Some((node, 0))
-            if !node.span.is_none() && id.name() != "pipelines.PipelineCluster" && !may_be_single_node(cluster) =>
+            if !node.span.is_none()
+                && id.name() != "pipelines.PipelineCluster"
+                && !may_be_single_node(cluster) =>
         {
             check.add(
                 NO_WORKERS
@@ -53,17 +59,24 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
             && !check.resolved.emptied.contains(&cluster.span)
     };
     let needs = [&["spark_version"][..], &["node_type_id", "instance_pool_id"]];
-    if let Some(keys) = needs
-        .into_iter()
-        .find(|keys| id.name() != "pipelines.PipelineCluster" && !check.resolved.is_incomplete && lacks(keys))
-    {
-        check.add(MISSING_FIELD.at(site.place(), format!("a cluster with no policy needs `{}`", keys.join("` or `"))));
+    if let Some(keys) = needs.into_iter().find(|keys| {
+        id.name() != "pipelines.PipelineCluster" && !check.resolved.is_incomplete && lacks(keys)
+    }) {
+        check.add(
+            MISSING_FIELD.at(
+                site.place(),
+                format!("a cluster with no policy needs `{}`", keys.join("` or `")),
+            ),
+        );
     }
-    if let Some(version) =
-        cluster.get("spark_version").filter(|it| it.known_str().is_some_and(|it| !is_runtime_key(it)))
+    if let Some(version) = cluster
+        .get("spark_version")
+        .filter(|it| it.known_str().is_some_and(|it| !is_runtime_key(it)))
     {
-        let problem =
-            BAD_CLUSTER.at(version, format!("`{}` is not a runtime version", version.as_str().unwrap_or_default()));
+        let problem = BAD_CLUSTER.at(
+            version,
+            format!("`{}` is not a runtime version", version.as_str().unwrap_or_default()),
+        );
         check.add(problem.help("a version looks like `15.4.x-scala2.12`"));
     }
 }
@@ -81,5 +94,7 @@ fn is_runtime_key(text: &str) -> bool {
     let is_number = !number.is_empty() && number.split('.').all(|part| part.parse::<u8>().is_ok());
     let scala = flavour.rsplit_once("-scala").map(|(_, version)| version);
     text.contains(':')
-        || (is_number && !text.contains(' ') && scala.map_or(!flavour.contains("sca"), |it| it.parse::<f32>().is_ok()))
+        || (is_number
+            && !text.contains(' ')
+            && scala.map_or(!flavour.contains("sca"), |it| it.parse::<f32>().is_ok()))
 }

@@ -29,23 +29,31 @@ rule! {
 
 pub(super) fn check(check: &Check, site: &Site, id: StructId) {
     let is_in_job = site.resource.is_none_or(|(kind, _)| kind == "jobs");
-    for Violation { field, node, breach } in id.violations(site.node).into_iter().filter(|it| !it.node.is_opaque()) {
+    for Violation { field, node, breach } in
+        id.violations(site.node).into_iter().filter(|it| !it.node.is_opaque())
+    {
         let value = node.scalar_text().unwrap_or_default();
         check.add(match breach {
             Breach::Missing if check.resolved.is_incomplete && site.resource.is_some() => continue,
             Breach::Missing => {
-                let is_refused =
-                    is_in_job || matches!(id.name(), "resources.Dashboard" | "resources.SqlWarehouse" | "bundle.Grant");
+                let is_refused = is_in_job
+                    || matches!(
+                        id.name(),
+                        "resources.Dashboard" | "resources.SqlWarehouse" | "bundle.Grant"
+                    );
                 let subject = id.noun().map_or_else(|| format!("`{}`", site.key), String::from);
-                MISSING_FIELD.at(site.place(), format!("{subject} needs `{field}`")).error_if(is_refused)
+                MISSING_FIELD
+                    .at(site.place(), format!("{subject} needs `{field}`"))
+                    .error_if(is_refused)
             }
-            Breach::NotOneOf(_) if id.name() == "bundle.Variable" => {
-                BAD_ENUM.at(node, "the only `type` of a variable is `complex`; others need none").error_if(false)
-            }
+            Breach::NotOneOf(_) if id.name() == "bundle.Variable" => BAD_ENUM
+                .at(node, "the only `type` of a variable is `complex`; others need none")
+                .error_if(false),
             Breach::NotOneOf(allowed) => {
                 let allowed = || allowed.iter().map(String::as_str);
                 let is_slip = near_miss(value, allowed()).is_some();
-                let is_refused = field != "privileges" && (is_in_job || is_slip || field == "level");
+                let is_refused =
+                    field != "privileges" && (is_in_job || is_slip || field == "level");
                 BAD_ENUM
                     .at(node, format!("`{value}` is not a valid `{field}`"))
                     .maybe_help(choices(value, allowed()))

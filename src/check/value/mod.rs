@@ -43,7 +43,11 @@ pub(super) fn check_all(check: &Check) {
     for kind in check.tree.entries_at("resources") {
         let ty = Type::ROOT.at(&format!("resources.{}.*", kind.key)).unwrap_or(Type::Any);
         map_all(kind.value.entries(), |it| {
-            walk(check, Site { section: "resources", resource: Some((&kind.key, &it.key)), ..site(it) }, ty)
+            walk(
+                check,
+                Site { section: "resources", resource: Some((&kind.key, &it.key)), ..site(it) },
+                ty,
+            )
         });
     }
 }
@@ -77,7 +81,11 @@ fn walk<'a>(check: &Check<'a>, site: Site<'a>, ty: Type) {
         Value::List(items) => {
             for node in items.iter() {
                 let head = node.entries().first().map_or(node.span, |first| first.key_span);
-                walk(check, Site { node, head: head.or(site.head), ..site }, ty.item().unwrap_or(Type::Any));
+                walk(
+                    check,
+                    Site { node, head: head.or(site.head), ..site },
+                    ty.item().unwrap_or(Type::Any),
+                );
             }
         }
         Value::Map(map) => {

@@ -14,14 +14,17 @@ rule! {
 const PREFIXES: [&str; 6] = ["var", "variables", "bundle", "workspace", "resources", "artifacts"];
 
 pub(super) fn check(check: &Check, site: &Site, text: &str) {
-    let is_shell_or_foreign = matches!(site.section, "variables" | "definitions" | "scripts" | "experimental")
-        || matches!(site.key, "build" | "query_text")
-        || site.part.starts_with("serialized_");
+    let is_shell_or_foreign =
+        matches!(site.section, "variables" | "definitions" | "scripts" | "experimental")
+            || matches!(site.key, "build" | "query_text")
+            || site.part.starts_with("serialized_");
     for found in braces(text).filter(|_| !is_shell_or_foreign) {
         let typed = &text[found.range.clone()];
         let (prefix, rest) = found.path.split_once('.').unwrap_or((found.path, ""));
         let is_well_formed = crate::language::substitution::whole(typed).is_some();
-        let problem = |message: String| SHELL_VARIABLE.at(check.context.sources.within(site.node, typed), message);
+        let problem = |message: String| {
+            SHELL_VARIABLE.at(check.context.sources.within(site.node, typed), message)
+        };
         if is_well_formed && !PREFIXES.contains(&prefix) {
             let help = match near_miss(prefix, PREFIXES)
                 .or((prefix == "vars").then_some("var"))
@@ -47,7 +50,9 @@ pub(super) fn check(check: &Check, site: &Site, text: &str) {
         } else if !is_well_formed && is_name(prefix.trim()) && PREFIXES.contains(&prefix.trim()) {
             let help = "a reference has no spaces or fallback, and each name starts with a letter and ends with a letter or digit";
             check.add(
-                problem(format!("`{typed}` is not a valid reference, so it stays as text")).help(help).error_if(false),
+                problem(format!("`{typed}` is not a valid reference, so it stays as text"))
+                    .help(help)
+                    .error_if(false),
             );
         }
     }

@@ -49,19 +49,43 @@ impl std::fmt::Display for Location {
 
 pub fn location(sources: &Sources, span: Span, here: &Path) -> Option<Location> {
     let file = sources.get(span.file)?;
-    Some(Location { file: relative(&file.path, here), start: file.position(span.start), end: file.position(span.end) })
+    Some(Location {
+        file: relative(&file.path, here),
+        start: file.position(span.start),
+        end: file.position(span.end),
+    })
 }
 
-pub fn findings<'a>(compilations: &'a [Compilation], here: &'a Path, with_warnings: bool) -> Vec<Finding<'a>> {
+pub fn findings<'a>(
+    compilations: &'a [Compilation],
+    here: &'a Path,
+    with_warnings: bool,
+) -> Vec<Finding<'a>> {
     let of = |compilation: &'a Compilation| {
-        compilation.diagnostics.iter().map(move |diagnostic| Finding { diagnostic, compilation, here })
+        compilation.diagnostics.iter().map(move |diagnostic| Finding {
+            diagnostic,
+            compilation,
+            here,
+        })
     };
-    compilations.iter().flat_map(of).filter(|it| with_warnings || it.diagnostic.is_error()).collect()
+    compilations
+        .iter()
+        .flat_map(of)
+        .filter(|it| with_warnings || it.diagnostic.is_error())
+        .collect()
 }
 
 /// Prints what stands in the way of a command that needs the bundle.
-pub fn print_to_stderr(compilation: &Compilation, here: &Path, with_warnings: bool) -> io::Result<()> {
-    print(&mut anstream::stderr(), Format::Pretty, &findings(std::slice::from_ref(compilation), here, with_warnings))
+pub fn print_to_stderr(
+    compilation: &Compilation,
+    here: &Path,
+    with_warnings: bool,
+) -> io::Result<()> {
+    print(
+        &mut anstream::stderr(),
+        Format::Pretty,
+        &findings(std::slice::from_ref(compilation), here, with_warnings),
+    )
 }
 
 pub fn only_target<'a>(compilation: &'a Compilation, here: &Path) -> anyhow::Result<&'a Resolved> {
@@ -95,7 +119,11 @@ impl Finding<'_> {
     fn heading(&self) -> String {
         let Diagnostic { severity, rule, .. } = self.diagnostic;
         let colour = if self.diagnostic.is_error() { style::BAD } else { style::CAUTION };
-        format!("{}: {}", paint(colour, format_args!("{}[{}]", severity.name(), rule.code)), inert(&self.message()))
+        format!(
+            "{}: {}",
+            paint(colour, format_args!("{}[{}]", severity.name(), rule.code)),
+            inert(&self.message())
+        )
     }
 
     /// Names the targets when only some have the fault.
@@ -109,12 +137,20 @@ impl Finding<'_> {
     }
 
     fn message_with_help(&self) -> String {
-        self.message() + &self.diagnostic.help.as_ref().map(|help| format!("\nhelp: {help}")).unwrap_or_default()
+        self.message()
+            + &self
+                .diagnostic
+                .help
+                .as_ref()
+                .map(|help| format!("\nhelp: {help}"))
+                .unwrap_or_default()
     }
 
     fn to_json(&self) -> serde_json::Value {
-        let (Diagnostic { rule, severity, message, help, targets, .. }, Location { file, start, .. }) =
-            (self.diagnostic, self.location());
+        let (
+            Diagnostic { rule, severity, message, help, targets, .. },
+            Location { file, start, .. },
+        ) = (self.diagnostic, self.location());
         json!({
             "code": rule.code, "severity": severity, "message": message,
             "file": file, "line": start.line, "column": start.column, "help": help, "targets": targets,
@@ -142,13 +178,24 @@ impl Finding<'_> {
 
 pub fn print(out: &mut dyn Write, format: Format, findings: &[Finding]) -> io::Result<()> {
     match format {
-        Format::Pretty => findings.iter().try_for_each(|it| writeln!(out, "{}", pretty::render(it))),
+        Format::Pretty => {
+            findings.iter().try_for_each(|it| writeln!(out, "{}", pretty::render(it)))
+        }
         Format::Concise => findings.iter().try_for_each(|it| {
-            let help = it.diagnostic.help.as_ref().map(|help| format!(" ({})", inert(help))).unwrap_or_default();
+            let help = it
+                .diagnostic
+                .help
+                .as_ref()
+                .map(|help| format!(" ({})", inert(help)))
+                .unwrap_or_default();
             writeln!(out, "{}: {}{help}", it.location(), it.heading())
         }),
         Format::Github => findings.iter().try_for_each(|it| writeln!(out, "{}", it.to_github())),
-        Format::Json => writeln!(out, "{:#}", findings.iter().map(Finding::to_json).collect::<serde_json::Value>()),
+        Format::Json => writeln!(
+            out,
+            "{:#}",
+            findings.iter().map(Finding::to_json).collect::<serde_json::Value>()
+        ),
         Format::Sarif => writeln!(out, "{:#}", sarif::log(findings)),
     }
 }

@@ -8,7 +8,8 @@ use crate::check::catalogue::RULES;
 use crate::workspace::rest::ESCAPED_IN_PATH;
 
 pub fn log(findings: &[Finding]) -> Value {
-    let used = RULES.iter().filter(|rule| findings.iter().any(|it| it.diagnostic.rule.code == rule.code));
+    let used =
+        RULES.iter().filter(|rule| findings.iter().any(|it| it.diagnostic.rule.code == rule.code));
     let rules: Value = used
         .map(|rule| {
             json!({

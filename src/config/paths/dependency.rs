@@ -8,7 +8,8 @@ use crate::syntax::Node;
 /// they plainly are.
 pub fn is_local_dependency(line: &str) -> bool {
     let path = without_extras(line).0;
-    let is_archive = [".whl", ".tar.gz", ".zip", ".jar"].iter().any(|extension| path.ends_with(extension));
+    let is_archive =
+        [".whl", ".tar.gz", ".zip", ".jar"].iter().any(|extension| path.ends_with(extension));
     line.starts_with('.')
         || (is_relative(line)
             && !line.starts_with(['-', '$'])
@@ -33,8 +34,13 @@ impl Translator<'_> {
     pub(super) fn dependency(&self, node: &mut Node) {
         let Some(line) = node.as_text().cloned() else { return };
         let flagged = [("-r ", Role::File), ("-e ", Role::Tree), ("--editable ", Role::Tree)];
-        match flagged.iter().find_map(|(flag, role)| Some((*flag, line.strip_prefix(flag)?.trim(), *role))) {
-            Some((flag, path, role)) if is_relative(path) && !node.is_opaque() && flag != "--editable " => {
+        match flagged
+            .iter()
+            .find_map(|(flag, role)| Some((*flag, line.strip_prefix(flag)?.trim(), *role)))
+        {
+            Some((flag, path, role))
+                if is_relative(path) && !node.is_opaque() && flag != "--editable " =>
+            {
                 self.translate_part(node, path, role, &|path| format!("{flag}{path}"));
             }
             None if is_local_dependency(&line) && !node.is_opaque() => {

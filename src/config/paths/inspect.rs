@@ -59,25 +59,38 @@ pub fn missing(context: &Context, node: &Node, path: &Path) -> Diagnostic {
     let problem = MISSING_FILE.at(node, format!("`{shown}` does not exist"));
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     if let Some(whole) = with_notebook_extension(context, path) {
-        let (typed, extension) = (node.as_str().unwrap_or_default(), whole.extension().unwrap_or_default().display());
+        let (typed, extension) =
+            (node.as_str().unwrap_or_default(), whole.extension().unwrap_or_default().display());
         let fix = Edit::in_scalar(context.sources, node, typed, &format!("{typed}.{extension}"))
             .filter(|_| context.sources.has_one_use(node));
-        let candidates = notebook::EXTENSIONS.iter().filter(|it| context.files.is_file(&path.with_added_extension(it)));
+        let candidates = notebook::EXTENSIONS
+            .iter()
+            .filter(|it| context.files.is_file(&path.with_added_extension(it)));
         let fix = fix.filter(|_| candidates.count() == 1);
-        return problem.help(format!("a local path needs its extension: `{name}.{extension}`")).fix(fix);
+        return problem
+            .help(format!("a local path needs its extension: `{name}.{extension}`"))
+            .fix(fix);
     }
     let siblings = context.siblings(path);
     let help = did_you_mean(&name, siblings.iter().map(String::as_str));
-    problem.maybe_help(help.or_else(|| shown.contains('\\').then(|| "separate folders with `/`".into())))
+    problem.maybe_help(
+        help.or_else(|| shown.contains('\\').then(|| "separate folders with `/`".into())),
+    )
 }
 
 impl Translator<'_> {
-    pub(super) fn inspect(&self, node: &Node, path: &Path, role: Role) -> Result<(), Box<Diagnostic>> {
+    pub(super) fn inspect(
+        &self,
+        node: &Node,
+        path: &Path,
+        role: Role,
+    ) -> Result<(), Box<Diagnostic>> {
         let context: &Context = self.scope;
         let matches_any = || {
             let pattern = relative(path, context.root);
             context.files.kind(path).is_some()
-                || glob::expand(context.files, context.root, &pattern).is_some_and(|it| !it.is_empty())
+                || glob::expand(context.files, context.root, &pattern)
+                    .is_some_and(|it| !it.is_empty())
         };
         let problem = match role {
             Role::Notebook | Role::File => return self.inspect_file(node, path, role),
@@ -85,7 +98,9 @@ impl Translator<'_> {
             Role::Folder if context.files.is_file(path) => {
                 MISSING_FILE.at(node, "this must be a folder, and it is a file")
             }
-            Role::Library if self.built.iter().any(|folder| path.starts_with(folder)) => return Ok(()),
+            Role::Library if self.built.iter().any(|folder| path.starts_with(folder)) => {
+                return Ok(());
+            }
             Role::Tree | Role::Library if matches_any() => return Ok(()),
             Role::Library => {
                 let is_project = |folder: &Path| {
@@ -93,12 +108,16 @@ impl Translator<'_> {
                         .iter()
                         .any(|it| context.files.is_file(&folder.join(it)))
                 };
-                let may_be_built = !self.built.is_empty() || path.ancestors().take(4).any(is_project);
+                let may_be_built =
+                    !self.built.is_empty() || path.ancestors().take(4).any(is_project);
                 let outputs: Vec<String> =
                     self.built.iter().map(|folder| relative(folder, context.home(node))).collect();
-                let help = outputs
-                    .first()
-                    .map(|_| format!("the bundle builds into {}", quoted_list(outputs.iter().map(String::as_str))));
+                let help = outputs.first().map(|_| {
+                    format!(
+                        "the bundle builds into {}",
+                        quoted_list(outputs.iter().map(String::as_str))
+                    )
+                });
                 missing(context, node, path)
                     .error_if(!may_be_built)
                     .help("build it first, or add it under `artifacts`")
@@ -114,15 +133,17 @@ impl Translator<'_> {
         let shown = || relative(path, context.root);
         let Some((_, file)) = context.source(path) else {
             return match context.files.kind(path) {
-                Some(Kind::Folder) => {
-                    Err(MISSING_FILE.at(node, format!("`{}` is a folder, and a file is needed", shown())).into())
-                }
+                Some(Kind::Folder) => Err(MISSING_FILE
+                    .at(node, format!("`{}` is a folder, and a file is needed", shown()))
+                    .into()),
                 // Too large to read, or not ours to read: nothing is known against it.
                 Some(Kind::File) => Ok(()),
                 None => Err(missing(context, node, path).into()),
             };
         };
-        let not_one = |cause: &str| NOT_A_NOTEBOOK.at(node, format!("`{}` is not a notebook: {cause}", shown()));
+        let not_one = |cause: &str| {
+            NOT_A_NOTEBOOK.at(node, format!("`{}` is not a notebook: {cause}", shown()))
+        };
         let problem = match (role, notebook::recognise(path, &file.text, file.byte_order_mark.is_some())) {
             (Role::Notebook, Ok(())) | (Role::File, Err(_)) => return Ok(()),
             (_, Ok(())) => NOT_A_NOTEBOOK

@@ -46,7 +46,9 @@ fn task_paths(key: &str) -> &'static [(&'static str, Role)] {
         "ai_runtime_task" => &[("deployments.*.command_path", Role::File)],
         "sensor_task" => &[("python.python_file", Role::File)],
         "dbt_task" => &[("project_directory", Role::Folder)],
-        "libraries" => &[("*.requirements", Role::File), ("*.whl", Role::Library), ("*.jar", Role::Library)],
+        "libraries" => {
+            &[("*.requirements", Role::File), ("*.whl", Role::Library), ("*.jar", Role::Library)]
+        }
         _ => &[],
     }
 }
@@ -62,7 +64,10 @@ struct Translator<'a> {
 pub(super) fn apply(scope: &Scope, tree: &mut Node) {
     let builds = tree.entries_at("artifacts").iter().filter(|artifact| artifact.value.has("build"));
     let built = builds.flat_map(|artifact| output_folders(&artifact.value)).collect();
-    let remote_root = format!("{}/", tree.str_at("workspace.file_path").unwrap_or_default().trim_end_matches('/'));
+    let remote_root = format!(
+        "{}/",
+        tree.str_at("workspace.file_path").unwrap_or_default().trim_end_matches('/')
+    );
     let translator = Translator { scope, remote_root, built };
     each_resource(tree, |kind, resource| match kind {
         "jobs" => translator.job(resource),
@@ -84,19 +89,23 @@ fn output_folders(artifact: &Node) -> Vec<PathBuf> {
     };
     let named: Option<Vec<PathBuf>> =
         artifact.items_at("files").iter().map(|file| folder(file.known_at("source")?)).collect();
-    named.filter(|it| !it.is_empty()).unwrap_or_else(|| vec![artifact.known_at("path").unwrap_or("/").into()])
+    named
+        .filter(|it| !it.is_empty())
+        .unwrap_or_else(|| vec![artifact.known_at("path").unwrap_or("/").into()])
 }
 
 pub fn is_relative(path: &str) -> bool {
-    let has_scheme = path
-        .split_once(':')
-        .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric()));
+    let has_scheme = path.split_once(':').is_some_and(|(scheme, _)| {
+        scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric())
+    });
     !path.starts_with('/') && !has_scheme
 }
 
 impl Translator<'_> {
     fn job(&self, job: &mut Node) {
-        let git_url = job.get("git_source").map(|source| source.str_at("git_url").unwrap_or_default().to_string());
+        let git_url = job
+            .get("git_source")
+            .map(|source| source.str_at("git_url").unwrap_or_default().to_string());
         each_task(job, |task| {
             for entry in task.entries_mut() {
                 for &(field, role) in task_paths(&entry.key) {
@@ -119,7 +128,8 @@ impl Translator<'_> {
 
     fn pipeline(&self, pipeline: &mut Node) {
         if let Some(libraries) = pipeline.get_mut("libraries").and_then(Node::as_list_mut) {
-            *libraries = libraries.iter().flat_map(|library| self.expand_library(library)).collect();
+            *libraries =
+                libraries.iter().flat_map(|library| self.expand_library(library)).collect();
         }
         let fields = [
             ("libraries.*.notebook.path", Role::Notebook),
@@ -137,14 +147,17 @@ impl Translator<'_> {
     fn expand_library(&self, library: &Node) -> Vec<Node> {
         let expanded = ["notebook.path", "file.path"].into_iter().find_map(|field| {
             let node = library.at(field)?;
-            let pattern = node.known_str().filter(|path| is_relative(path) && glob::has_wildcard(path))?;
+            let pattern =
+                node.known_str().filter(|path| is_relative(path) && glob::has_wildcard(path))?;
             let home = self.scope.home(node);
             let copy = |path: &PathBuf| {
                 let mut copy = library.clone();
                 copy.each_mut(field, &mut |it| it.value = relative(path, home).into());
                 copy
             };
-            Some(glob::expand(self.scope.files, home, pattern)?.iter().map(copy).collect::<Vec<_>>())
+            Some(
+                glob::expand(self.scope.files, home, pattern)?.iter().map(copy).collect::<Vec<_>>(),
+            )
         });
         expanded.filter(|it| !it.is_empty()).unwrap_or_else(|| vec![library.clone()])
     }
@@ -175,8 +188,9 @@ impl Translator<'_> {
     /// as another branch, so a fault is only a warning.
     fn as_deployed(&self, node: &Node, path: &Path, role: Role, is_synced: bool) {
         let path = path_clean::clean(path);
-        let path =
-            inspect::with_notebook_extension(self.scope, &path).filter(|_| role == Role::Notebook).unwrap_or(path);
+        let path = inspect::with_notebook_extension(self.scope, &path)
+            .filter(|_| role == Role::Notebook)
+            .unwrap_or(path);
         match self.inspect(node, &path, role) {
             Ok(()) => self.record(node, path, role, is_synced && role != Role::Library),
             Err(problem) => self.scope.add(problem.error_if(false).fix(None)),
@@ -193,13 +207,22 @@ impl Translator<'_> {
     }
 
     /// Translates `text`, which is all or part of the value; `wrap` makes the new value from the new path.
-    fn translate_part(&self, node: &mut Node, text: &str, role: Role, wrap: &dyn Fn(String) -> String) {
+    fn translate_part(
+        &self,
+        node: &mut Node,
+        text: &str,
+        role: Role,
+        wrap: &dyn Fn(String) -> String,
+    ) {
         let Some(path) = self.find(node, text, role) else { return };
         let from_root = relative(&path, self.scope.sync_root());
         if role != Role::Library && from_root.split('/').next() == Some("..") {
             return self.scope.add(inspect::outside_sync_root(node, text));
         }
-        let stem = from_root.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.ends_with(".designer"));
+        let stem = from_root
+            .rsplit_once('.')
+            .map(|(stem, _)| stem)
+            .filter(|stem| !stem.ends_with(".designer"));
         let translated = match role {
             Role::Library => from_root,
             Role::Notebook => format!("{}{}", self.remote_root, stem.unwrap_or(&from_root)),
@@ -214,7 +237,9 @@ impl Translator<'_> {
         let beside = self.scope.locate(node, text);
         let Err(problem) = self.inspect(node, &beside, role) else { return Some(beside) };
         let under_root = path_clean::clean(self.scope.root.join(text));
-        if self.scope.files.kind(&beside).is_some() || self.inspect(node, &under_root, role).is_err() {
+        if self.scope.files.kind(&beside).is_some()
+            || self.inspect(node, &under_root, role).is_err()
+        {
             let is_error = problem.is_error();
             self.scope.add(*problem);
             return (!is_error).then_some(beside);
@@ -222,8 +247,8 @@ impl Translator<'_> {
         let portable = relative(&under_root, self.scope.home(node));
         let problem = NOT_PORTABLE
             .at(node, "this path is relative to the bundle root; the official CLI starts from this file's folder");
-        let fix =
-            Edit::in_scalar(self.scope.sources, node, text, &portable).filter(|_| self.scope.sources.has_one_use(node));
+        let fix = Edit::in_scalar(self.scope.sources, node, text, &portable)
+            .filter(|_| self.scope.sources.has_one_use(node));
         let help = if self.scope.sources.text(node.span).contains("${") {
             format!("put `{}/` before it", relative(self.scope.root, self.scope.home(node)))
         } else {

@@ -23,13 +23,16 @@ impl Loop {
     fn count(&mut self, at: usize, attempt: &Attempt) {
         if attempt.outcome.is_some_and(Outcome::is_failure) {
             self.tally.failed += 1;
-            self.first_failure.get_or_insert_with(|| format!("{}: {}", attempt.label(), attempt.message));
+            self.first_failure
+                .get_or_insert_with(|| format!("{}: {}", attempt.label(), attempt.message));
         } else {
             self.tally.succeeded += 1;
         }
         for (key, value) in &attempt.output.values {
-            self.output.values.entry(key.clone()).or_insert_with(|| vec![Json::Null; self.tally.total].into())[at] =
-                value.clone();
+            self.output
+                .values
+                .entry(key.clone())
+                .or_insert_with(|| vec![Json::Null; self.tally.total].into())[at] = value.clone();
         }
     }
 }
@@ -45,7 +48,13 @@ impl ActiveRun {
             || matches!(&self.steps[self.steps[index].position].state, State::Looping(state) if state.stopping.is_some())
     }
 
-    pub fn begin_loop(&mut self, position: usize, inputs: &str, concurrency: usize, shared: &mut Shared) {
+    pub fn begin_loop(
+        &mut self,
+        position: usize,
+        inputs: &str,
+        concurrency: usize,
+        shared: &mut Shared,
+    ) {
         let Ok(items) = serde_json::from_str::<Vec<Json>>(inputs) else {
             let message = format!("the inputs must be a JSON array, and they are `{inputs:.200}`");
             return self.on_report(position, Report::failed(Fault::Configuration, message), shared);
@@ -77,8 +86,16 @@ impl ActiveRun {
         }
     }
 
-    pub fn stop_loop(&mut self, position: usize, outcome: Outcome, message: String, shared: &mut Shared) {
-        let Some(state) = self.looping(position).filter(|state| state.stopping.is_none()) else { return };
+    pub fn stop_loop(
+        &mut self,
+        position: usize,
+        outcome: Outcome,
+        message: String,
+        shared: &mut Shared,
+    ) {
+        let Some(state) = self.looping(position).filter(|state| state.stopping.is_none()) else {
+            return;
+        };
         state.stopping = Some((outcome, message.clone()));
         for index in state.active.clone() {
             self.interrupt(index, Outcome::Canceled, message.clone(), shared);
@@ -105,15 +122,17 @@ impl ActiveRun {
                 self.launch(index, shared)
             }
         }
-        let Some(state) = self.looping(position).filter(|state| state.active.is_empty()) else { return };
+        let Some(state) = self.looping(position).filter(|state| state.active.is_empty()) else {
+            return;
+        };
         let Tally { total, failed, succeeded } = state.tally;
-        let failure = state
-            .first_failure
-            .take()
-            .map(|first| (Outcome::Failed, format!("{failed} of {total} items failed, first {first}")));
+        let failure = state.first_failure.take().map(|first| {
+            (Outcome::Failed, format!("{failed} of {total} items failed, first {first}"))
+        });
         let stopped = state.stopping.take().filter(|_| succeeded < total);
         let (outcome, message) = stopped.or(failure).unwrap_or((Outcome::Success, String::new()));
-        self.steps[position].attempt.output = Output { items: Some(state.tally), ..std::mem::take(&mut state.output) };
+        self.steps[position].attempt.output =
+            Output { items: Some(state.tally), ..std::mem::take(&mut state.output) };
         if outcome == Outcome::Failed {
             self.steps[position].attempt.error_code = Fault::Execution.code().into();
         }

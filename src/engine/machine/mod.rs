@@ -99,7 +99,12 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(workers: usize) -> Machine {
-        let shared = Shared { now: 0, slots: Slots::new(workers), alarms: BTreeSet::new(), commands: Vec::new() };
+        let shared = Shared {
+            now: 0,
+            slots: Slots::new(workers),
+            alarms: BTreeSet::new(),
+            commands: Vec::new(),
+        };
         Machine { runs: BTreeMap::new(), shared }
     }
 
@@ -114,17 +119,27 @@ impl Machine {
             Event::Report(step, report) => {
                 self.with_run(step.run, |run, shared| run.on_report(step.index, *report, shared))
             }
-            Event::Cancel(id) => self.with_run(id, |run, shared| run.wind_down(Outcome::Canceled, shared)),
-            Event::CancelAttempt(id) => self.with_run(id / crate::store::ATTEMPTS_PER_RUN, |run, shared| {
-                let index = run.steps.iter().position(|step| step.attempt.id == id);
-                index
-                    .into_iter()
-                    .for_each(|index| run.interrupt(index, Outcome::Canceled, "the task was cancelled".into(), shared));
-            }),
+            Event::Cancel(id) => {
+                self.with_run(id, |run, shared| run.wind_down(Outcome::Canceled, shared))
+            }
+            Event::CancelAttempt(id) => {
+                self.with_run(id / crate::store::ATTEMPTS_PER_RUN, |run, shared| {
+                    let index = run.steps.iter().position(|step| step.attempt.id == id);
+                    index.into_iter().for_each(|index| {
+                        run.interrupt(
+                            index,
+                            Outcome::Canceled,
+                            "the task was cancelled".into(),
+                            shared,
+                        )
+                    });
+                })
+            }
             Event::Tick => {}
         }
         loop {
-            if let Some(&(time, step)) = self.shared.alarms.first().filter(|(time, _)| *time <= now) {
+            if let Some(&(time, step)) = self.shared.alarms.first().filter(|(time, _)| *time <= now)
+            {
                 self.shared.alarms.remove(&(time, step));
                 self.with_run(step.run, |run, shared| run.on_alarm(step.index, shared));
             } else if let Some(step) = self.shared.slots.next() {

@@ -22,11 +22,14 @@ impl ActiveRun {
 
     fn value_of(&self, index: usize, reference: &Reference) -> Result<String, String> {
         let (step, run) = (&self.steps[index], &self.record);
-        let item = step.item.as_ref().map(|(_, input)| reference.of_item(input)).transpose()?.flatten();
+        let item =
+            step.item.as_ref().map(|(_, input)| reference.of_item(input)).transpose()?.flatten();
         if let Some(text) = item.or(self.plan.value_of(reference)?) {
             return Ok(text);
         }
-        let commits = || run.details.as_object().filter(|_| run.trigger == Trigger::Table).into_iter().flatten();
+        let commits = || {
+            run.details.as_object().filter(|_| run.trigger == Trigger::Table).into_iter().flatten()
+        };
         Ok(match reference {
             Reference::Fact(Fact::JobRunId) => run.id.to_string(),
             Reference::Fact(Fact::RepairCount) => run.repairs.len().to_string(),
@@ -37,7 +40,11 @@ impl ActiveRun {
             Reference::Fact(Fact::TaskExecutionCount) => step.attempt.executions.to_string(),
             Reference::Fact(Fact::TaskRetryCount) => step.retries.to_string(),
             Reference::Time { clock, days, part } => {
-                let time = if *clock == Clock::TaskStart { step.attempt.start_time } else { run.start_time };
+                let time = if *clock == Clock::TaskStart {
+                    step.attempt.start_time
+                } else {
+                    run.start_time
+                };
                 part.of(Timestamp::from_millisecond(time.unwrap_or(0)).unwrap_or_default(), *days)?
             }
             Reference::Parameter(name) => {
@@ -50,7 +57,9 @@ impl ActiveRun {
                     .value
                     .clone();
                 value.fill(&mut |inner| match inner {
-                    Reference::Parameter(_) => Err("one parameter's default cannot name another".to_string()),
+                    Reference::Parameter(_) => {
+                        Err("one parameter's default cannot name another".to_string())
+                    }
                     other => self.value_of(index, other).map(Some),
                 })?;
                 value.to_string()
@@ -60,13 +69,19 @@ impl ActiveRun {
                 commits().map(|(table, _)| table.as_str()).collect::<Json>().to_string()
             }
             Reference::Fact(Fact::ModelUpdates) => "[]".into(),
-            Reference::Fact(Fact::FileArrivalLocation) => self.plan.job.file_arrival_url.clone().unwrap_or_default(),
+            Reference::Fact(Fact::FileArrivalLocation) => {
+                self.plan.job.file_arrival_url.clone().unwrap_or_default()
+            }
             Reference::TableCommit { table, timestamp } => {
-                let commit =
-                    commits().find(|(name, _)| table.as_ref().is_none_or(|it| it == *name)).map(|(_, commit)| commit);
-                let time =
-                    |commit: &Json| Some(format!("{:.3}", Timestamp::from_millisecond(commit[1].as_i64()?).ok()?));
-                commit.and_then(|it| if *timestamp { time(it) } else { Some(it[0].to_string()) }).unwrap_or_default()
+                let commit = commits()
+                    .find(|(name, _)| table.as_ref().is_none_or(|it| it == *name))
+                    .map(|(_, commit)| commit);
+                let time = |commit: &Json| {
+                    Some(format!("{:.3}", Timestamp::from_millisecond(commit[1].as_i64()?).ok()?))
+                };
+                commit
+                    .and_then(|it| if *timestamp { time(it) } else { Some(it[0].to_string()) })
+                    .unwrap_or_default()
             }
             _ => return Err("it is not available here".into()),
         })
@@ -80,8 +95,14 @@ impl ActiveRun {
                 task.inner().is_some_and(|it| it.key == key)
                     && step.attempt.output.items.is_some_and(|it| it.total == 0)
             };
-            let value =
-                value.or_else(|| self.plan.tasks.iter().zip(&self.steps).any(looped_over_nothing).then(|| "[]".into()));
+            let value = value.or_else(|| {
+                self.plan
+                    .tasks
+                    .iter()
+                    .zip(&self.steps)
+                    .any(looped_over_nothing)
+                    .then(|| "[]".into())
+            });
             let help = if is_omitted {
                 format!(" in any earlier run; pass `--task-value {key}.{name}=JSON`")
             } else {
@@ -89,7 +110,12 @@ impl ActiveRun {
             };
             return value.ok_or_else(|| format!("task `{key}` did not set it{help}"));
         }
-        let inner = || self.plan.tasks.iter().position(|task| task.inner().is_some_and(|inner| inner.key == key));
+        let inner = || {
+            self.plan
+                .tasks
+                .iter()
+                .position(|task| task.inner().is_some_and(|inner| inner.key == key))
+        };
         let position = self
             .positions
             .get(key)
@@ -97,26 +123,37 @@ impl ActiveRun {
             .or_else(inner)
             .ok_or_else(|| format!("task `{key}` is not part of this run"))?;
         let attempt = &self.steps[position].attempt;
-        let rows = || attempt.output.rows.as_deref().ok_or_else(|| format!("task `{key}` has no output rows"));
-        let first_row = || rows()?.first().ok_or_else(|| format!("the query of task `{key}` returned no rows"));
+        let rows = || {
+            attempt.output.rows.as_deref().ok_or_else(|| format!("task `{key}` has no output rows"))
+        };
+        let first_row =
+            || rows()?.first().ok_or_else(|| format!("the query of task `{key}` returned no rows"));
         Ok(match field {
             TaskField::RunId => attempt.id.to_string(),
             TaskField::ExecutionCount => attempt.executions.to_string(),
             TaskField::NotebookPath => notebook_path(&self.plan.tasks[position]),
-            TaskField::ResultState => {
-                attempt.outcome.ok_or_else(|| format!("task `{key}` has not ended"))?.name().to_lowercase()
-            }
+            TaskField::ResultState => attempt
+                .outcome
+                .ok_or_else(|| format!("task `{key}` has not ended"))?
+                .name()
+                .to_lowercase(),
             TaskField::ErrorCode => attempt.error_code.clone(),
             TaskField::Rows => Json::from(rows()?).to_string(),
             TaskField::FirstRow => first_row()?.to_string(),
-            TaskField::Column(name) => {
-                as_text(first_row()?.get(name).ok_or_else(|| format!("the result has no column `{name}`"))?)
-            }
+            TaskField::Column(name) => as_text(
+                first_row()?
+                    .get(name)
+                    .ok_or_else(|| format!("the result has no column `{name}`"))?,
+            ),
             _ => return Err(format!("task `{key}` has no such output when it runs locally")),
         })
     }
 }
 
 fn notebook_path(task: &Task) -> String {
-    task.definition.get("notebook_task").and_then(|it| it["notebook_path"].as_str()).unwrap_or_default().into()
+    task.definition
+        .get("notebook_task")
+        .and_then(|it| it["notebook_path"].as_str())
+        .unwrap_or_default()
+        .into()
 }

@@ -21,14 +21,17 @@ pub(super) struct Past {
 
 impl Past {
     pub fn new(plan: &Plan, graph: &TaskGraph, run: &Run, history: Vec<Attempt>) -> Past {
-        let (round, rerun) = (run.repairs.len(), run.repairs.last().map_or(&Rerun::Failed, |it| &it.rerun));
+        let (round, rerun) =
+            (run.repairs.len(), run.repairs.last().map_or(&Rerun::Failed, |it| &it.rerun));
         let mut retries = HashMap::default();
         let positions = plan.positions();
         let (mut last, mut outer_positions) = (HashMap::default(), HashMap::default());
         let mut items_valid_after = vec![0; plan.tasks.len()];
         for attempt in history {
             let place = match &attempt.item {
-                Some((outer, at, _)) => outer_positions.get(outer).map(|&position| (position, Some(*at))),
+                Some((outer, at, _)) => {
+                    outer_positions.get(outer).map(|&position| (position, Some(*at)))
+                }
                 None => positions.get(&attempt.task).map(|&position| (position, None)),
             };
             if let Some((position, None)) = place {
@@ -47,7 +50,9 @@ impl Past {
         for (position, task) in plan.tasks.iter().enumerate() {
             // A parent that ran later than its child, as when a repair is cut short, makes the child stale.
             let id_of = |parent: usize| {
-                last.get(&(parent, None)).filter(|_| is_kept[parent]).map_or(i64::MAX, |it: &Attempt| it.id)
+                last.get(&(parent, None))
+                    .filter(|_| is_kept[parent])
+                    .map_or(i64::MAX, |it: &Attempt| it.id)
             };
             let inputs_from = if *rerun == Rerun::Everything {
                 i64::MAX
@@ -62,7 +67,8 @@ impl Past {
                     Rerun::Named(_) => is_named || attempt.is_interrupted,
                     _ => attempt.outcome.is_some_and(Outcome::is_failure),
                 };
-                attempt.outcome.is_some() && (attempt.repair == round || (!is_asked_for && attempt.id > inputs_from))
+                attempt.outcome.is_some()
+                    && (attempt.repair == round || (!is_asked_for && attempt.id > inputs_from))
             });
         }
         Past { last, is_kept, round, retries, items_valid_after }
@@ -87,11 +93,13 @@ impl Past {
     }
 
     pub fn kept_item(&self, position: usize, at: usize, input: &Json) -> Option<&Attempt> {
-        let is_same =
-            |(outer, _, earlier): &(i64, usize, Json)| *outer > self.items_valid_after[position] && earlier == input;
+        let is_same = |(outer, _, earlier): &(i64, usize, Json)| {
+            *outer > self.items_valid_after[position] && earlier == input
+        };
         self.last(position, Some(at)).filter(|it| {
             it.outcome.is_some_and(|outcome| {
-                it.repair == self.round || (!outcome.is_failure() && it.item.as_ref().is_some_and(is_same))
+                it.repair == self.round
+                    || (!outcome.is_failure() && it.item.as_ref().is_some_and(is_same))
             })
         })
     }

@@ -36,10 +36,16 @@ pub(super) struct ActiveRun {
 impl ActiveRun {
     pub fn new(Start { run, plan, history }: Start, now: Millis) -> ActiveRun {
         let graph = plan.graph();
-        let last_attempt_id = history.last().map_or(run.id * ATTEMPTS_PER_RUN, |attempt| attempt.id);
+        let last_attempt_id =
+            history.last().map_or(run.id * ATTEMPTS_PER_RUN, |attempt| attempt.id);
         let past = Past::new(&plan, &graph, &run, history);
-        let began =
-            run.repairs.last().map(|it| it.start_time).or(run.start_time).filter(|_| past.is_resumed()).unwrap_or(now);
+        let began = run
+            .repairs
+            .last()
+            .map(|it| it.start_time)
+            .or(run.start_time)
+            .filter(|_| past.is_resumed())
+            .unwrap_or(now);
         let mut values = run.inherited_values.clone();
         for task in plan.all_tasks() {
             values.entry(task.key.clone()).or_default();
@@ -47,7 +53,9 @@ impl ActiveRun {
         let mut active = ActiveRun {
             record: Arc::new(run),
             positions: plan.positions(),
-            steps: (0..plan.tasks.len()).map(|position| Step::new(position, graph.parents(position).count())).collect(),
+            steps: (0..plan.tasks.len())
+                .map(|position| Step::new(position, graph.parents(position).count()))
+                .collect(),
             unfinished: plan.tasks.len(),
             plan,
             graph,
@@ -62,7 +70,8 @@ impl ActiveRun {
         };
         for position in 0..active.steps.len() {
             if let Some(kept) = active.past.kept(position) {
-                (active.steps[position].attempt, active.steps[position].state) = (kept.clone(), State::Done);
+                (active.steps[position].attempt, active.steps[position].state) =
+                    (kept.clone(), State::Done);
                 active.ended.push_back(position);
             }
         }
@@ -117,7 +126,8 @@ impl ActiveRun {
     fn publish_values(&mut self, position: usize) {
         let (task, set) = (&self.plan.tasks[position], &self.steps[position].attempt.output.values);
         if !set.is_empty() {
-            Arc::make_mut(&mut self.values).insert(task.inner().unwrap_or(task).key.clone(), set.clone());
+            Arc::make_mut(&mut self.values)
+                .insert(task.inner().unwrap_or(task).key.clone(), set.clone());
         }
     }
 
@@ -151,7 +161,11 @@ impl ActiveRun {
         }
         self.ending = Some(outcome);
         shared.set_alarm(self.id(WHOLE_RUN), &mut self.alarm, None);
-        let message = if outcome == Outcome::Timedout { "the job ran out of time" } else { "the run was cancelled" };
+        let message = if outcome == Outcome::Timedout {
+            "the job ran out of time"
+        } else {
+            "the run was cancelled"
+        };
         for index in 0..self.steps.len() {
             self.interrupt(index, Outcome::Canceled, message.into(), shared);
         }
@@ -159,8 +173,10 @@ impl ActiveRun {
 
     fn rearm(&mut self, shared: &mut Shared) {
         let limits = self.plan.job.limits;
-        let seconds = [limits.timeout_seconds, limits.warn_after_seconds.filter(|_| !self.has_warned)];
-        let next = seconds.into_iter().flatten().min().map(|seconds| after_seconds(self.began, seconds));
+        let seconds =
+            [limits.timeout_seconds, limits.warn_after_seconds.filter(|_| !self.has_warned)];
+        let next =
+            seconds.into_iter().flatten().min().map(|seconds| after_seconds(self.began, seconds));
         shared.set_alarm(self.id(WHOLE_RUN), &mut self.alarm, next);
     }
 
@@ -171,7 +187,9 @@ impl ActiveRun {
         let limits = self.plan.job.limits;
         let is_past = |seconds: &i64| after_seconds(self.began, *seconds) <= shared.now;
         let is_out_of_time = limits.timeout_seconds.filter(is_past).is_some();
-        if let Some(seconds) = limits.warn_after_seconds.filter(|it| is_past(it) && !self.has_warned) {
+        if let Some(seconds) =
+            limits.warn_after_seconds.filter(|it| is_past(it) && !self.has_warned)
+        {
             self.has_warned = true;
             shared.commands.push(Command::Warn {
                 run: self.record.id,
@@ -189,13 +207,18 @@ impl ActiveRun {
                 .iter()
                 .filter(|step| step.attempt.outcome.is_some_and(Outcome::is_failure))
         };
-        let cause = failed().find(|step| step.attempt.start_time.is_some()).map(|step| &step.attempt);
-        let message =
-            cause.map(|it| format!("Task {} failed with message: {}", it.task, it.message)).unwrap_or_default();
+        let cause =
+            failed().find(|step| step.attempt.start_time.is_some()).map(|step| &step.attempt);
+        let message = cause
+            .map(|it| format!("Task {} failed with message: {}", it.task, it.message))
+            .unwrap_or_default();
         match self.ending {
             Some(Outcome::Timedout) => (
                 Outcome::Timedout,
-                format!("the job ran out of time after {} s", self.plan.job.limits.timeout_seconds.unwrap_or(0)),
+                format!(
+                    "the job ran out of time after {} s",
+                    self.plan.job.limits.timeout_seconds.unwrap_or(0)
+                ),
             ),
             Some(outcome) => (outcome, "the run was cancelled".into()),
             None if failed().any(|step| self.graph.children(step.position).next().is_none()) => {

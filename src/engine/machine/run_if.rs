@@ -21,9 +21,15 @@ impl Parent {
         let is_sensor = |task: &Task| matches!(task.action, Action::Sensor(_));
         match attempt.outcome {
             _ if attempt.is_passed_over => Parent::Succeeded,
-            Some(Outcome::Success) if edge.outcome.is_some() && edge.outcome != attempt.output.result => Parent::Gate,
+            Some(Outcome::Success)
+                if edge.outcome.is_some() && edge.outcome != attempt.output.result =>
+            {
+                Parent::Gate
+            }
             Some(Outcome::Success) => Parent::Succeeded,
-            Some(Outcome::Excluded) if is_sensor(task) && attempt.start_time.is_some() => Parent::Gate,
+            Some(Outcome::Excluded) if is_sensor(task) && attempt.start_time.is_some() => {
+                Parent::Gate
+            }
             Some(Outcome::Excluded) => Parent::Excluded,
             Some(Outcome::Disabled) => Parent::Disabled,
             Some(Outcome::Canceled | Outcome::UpstreamCanceled) => Parent::Canceled,
@@ -37,8 +43,11 @@ pub(super) fn verdict(run_if: RunIf, parents: &[Parent]) -> Option<Outcome> {
     let count = |kinds: &[Parent]| parents.iter().filter(|parent| kinds.contains(parent)).count();
     let (all, disabled, failed) =
         (parents.len(), count(&[Parent::Disabled]), count(&[Parent::Failed, Parent::Canceled]));
-    let upstream =
-        Some(if parents.contains(&Parent::Failed) { Outcome::UpstreamFailed } else { Outcome::UpstreamCanceled });
+    let upstream = Some(if parents.contains(&Parent::Failed) {
+        Outcome::UpstreamFailed
+    } else {
+        Outcome::UpstreamCanceled
+    });
     let (excluded, switched_off) = (Some(Outcome::Excluded), Some(Outcome::Disabled));
     match run_if {
         RunIf::AtLeastOneFailed | RunIf::AllFailed if all == 0 => excluded,
@@ -83,6 +92,9 @@ mod tests {
         }
         assert_eq!(verdict(RunIf::AllSuccess, &[S, Parent::Gate]), Some(Outcome::Excluded));
         assert_eq!(verdict(RunIf::NoneFailed, &[S, Parent::Gate]), None);
-        assert_eq!(verdict(RunIf::AllSuccess, &[S, Parent::Canceled]), Some(Outcome::UpstreamCanceled));
+        assert_eq!(
+            verdict(RunIf::AllSuccess, &[S, Parent::Canceled]),
+            Some(Outcome::UpstreamCanceled)
+        );
     }
 }

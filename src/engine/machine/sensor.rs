@@ -29,7 +29,8 @@ fn wait(sensor: &Sensor, checks: u32, seed: i64) -> Millis {
         return millis(sensor.poke_interval).max(SHORTEST_WAIT);
     }
     let base = (sensor.poke_interval * 2f64.powi(checks.min(40) as i32 - 2)).floor().max(1.0);
-    let jitter = (seed.wrapping_add(checks.into()).wrapping_mul(0x2545_f491_4f6c_dd1d) >> 16).rem_euclid(base as i64);
+    let jitter = (seed.wrapping_add(checks.into()).wrapping_mul(0x2545_f491_4f6c_dd1d) >> 16)
+        .rem_euclid(base as i64);
     millis((base + jitter as f64).min(sensor.max_wait.unwrap_or(f64::MAX))).max(SHORTEST_WAIT)
 }
 
@@ -44,7 +45,9 @@ impl ActiveRun {
             Status::Failed(fault) if sensor.silent_fail && fault != Fault::Configuration => {
                 (None, format!("waiting after an error: {message}"))
             }
-            Status::Failed(_) if sensor.never_fail => return self.finish(index, Outcome::Excluded, message, shared),
+            Status::Failed(_) if sensor.never_fail => {
+                return self.finish(index, Outcome::Excluded, message, shared);
+            }
             Status::Failed(fault) => return self.fail(index, fault, message, shared),
             Status::Succeeded => return self.finish(index, Outcome::Success, message, shared),
         };
@@ -52,7 +55,12 @@ impl ActiveRun {
         let deadline = step.attempt.deadline.unwrap_or(Millis::MAX);
         if deadline <= shared.now {
             let outcome = if sensor.soft_fail { Outcome::Excluded } else { Outcome::Timedout };
-            return self.finish(index, outcome, format!("timed out after {} s, {message}", sensor.timeout), shared);
+            return self.finish(
+                index,
+                outcome,
+                format!("timed out after {} s, {message}", sensor.timeout),
+                shared,
+            );
         }
         // The last check falls on the deadline, not an interval past it.
         let next = until

@@ -65,8 +65,8 @@ impl Slots {
             let poker = self.resting.first().copied().filter(|_| self.pokers == self.held.len())?;
             self.release(poker);
         }
-        let (step, is_poker) =
-            std::iter::from_fn(|| self.queue.pop_front()).find_map(|step| self.wanted.remove_entry(&step))?;
+        let (step, is_poker) = std::iter::from_fn(|| self.queue.pop_front())
+            .find_map(|step| self.wanted.remove_entry(&step))?;
         self.held.insert(step, is_poker);
         self.pokers += usize::from(is_poker);
         Some(step)

@@ -81,12 +81,17 @@ impl ActiveRun {
         self.steps[index].attempt = Attempt {
             id: self.last_attempt_id,
             task: self.task(index).key.clone(),
-            item: step.item.clone().map(|(at, input)| (self.steps[step.position].attempt.id, at, input)),
+            item: step
+                .item
+                .clone()
+                .map(|(at, input)| (self.steps[step.position].attempt.id, at, input)),
             number: earlier.map_or(0, |it| it.number + 1),
             executions: earlier.map_or(0, |it| it.executions),
             repair: self.record.repairs.len(),
             // A sensor's deadline holds across retries and restarts. Only a repair of one that ended renews it.
-            deadline: earlier.filter(|it| step.retries > 0 || it.is_interrupted).and_then(|it| it.deadline),
+            deadline: earlier
+                .filter(|it| step.retries > 0 || it.is_interrupted)
+                .and_then(|it| it.deadline),
             ..Attempt::default()
         };
     }
@@ -97,7 +102,9 @@ impl ActiveRun {
 
     fn notify(&self, index: usize, occasion: Occasion, shared: &mut Shared) {
         if self.task(index).notifications.is_some() {
-            shared.commands.push(Command::Notify(self.steps[index].attempt.clone().into(), occasion));
+            shared
+                .commands
+                .push(Command::Notify(self.steps[index].attempt.clone().into(), occasion));
         }
     }
 
@@ -105,13 +112,16 @@ impl ActiveRun {
     /// what had a process follows its retry policy.
     pub fn launch(&mut self, index: usize, shared: &mut Shared) {
         let step = &mut self.steps[index];
-        let Some(open) = self.past.open(step.position, step.item.as_ref().map(|item| item.0)) else {
+        let Some(open) = self.past.open(step.position, step.item.as_ref().map(|item| item.0))
+        else {
             return self.request(index, shared);
         };
         (step.attempt, step.retries) = open;
         match (step.attempt.next_time, &self.task(index).action) {
             (Some(until), _) => self.enter(index, State::Sleeping { until }, shared),
-            (None, Action::Sensor(_) | Action::ForEach { .. } | Action::RunJob(_)) => self.request(index, shared),
+            (None, Action::Sensor(_) | Action::ForEach { .. } | Action::RunJob(_)) => {
+                self.request(index, shared)
+            }
             (None, _) => {
                 self.steps[index].attempt.is_interrupted = true;
                 self.fail(index, Fault::Execution, super::INTERRUPTED.into(), shared);
@@ -124,7 +134,10 @@ impl ActiveRun {
         let action = &self.task(index).action;
         let is_free = matches!(
             action,
-            Action::Condition { .. } | Action::ForEach { .. } | Action::RunJob(_) | Action::Unsupported { .. }
+            Action::Condition { .. }
+                | Action::ForEach { .. }
+                | Action::RunJob(_)
+                | Action::Unsupported { .. }
         );
         let is_poker = self.sensor(index).is_some_and(|sensor| !sensor.reschedule);
         if is_free || shared.slots.request(self.id(index), is_poker) {
@@ -136,27 +149,39 @@ impl ActiveRun {
 
     pub fn begin(&mut self, index: usize, shared: &mut Shared) {
         self.open_attempt(index);
-        let (now, timeout) = (shared.now, self.sensor(index).map(|sensor| sensor::millis(sensor.timeout)));
+        let (now, timeout) =
+            (shared.now, self.sensor(index).map(|sensor| sensor::millis(sensor.timeout)));
         let step = &mut self.steps[index];
         let is_first = step.attempt.start_time.is_none();
         step.attempt.start_time.get_or_insert(now);
         step.attempt.executions += u32::from(is_first);
-        step.attempt.deadline = step.attempt.deadline.or(timeout.map(|timeout| now.saturating_add(timeout)));
+        step.attempt.deadline =
+            step.attempt.deadline.or(timeout.map(|timeout| now.saturating_add(timeout)));
         (step.attempt.next_time, step.checks) = (None, step.checks + 1);
         self.enter(index, State::Running { since: now, stopping: None }, shared);
         if is_first {
-            self.notify(index, Occasion::Started { is_retry: self.steps[index].retries > 0 }, shared);
+            self.notify(
+                index,
+                Occasion::Started { is_retry: self.steps[index].retries > 0 },
+                shared,
+            );
         }
 
         let mut action = match self.filled_action(index) {
             Ok(action) => action,
-            Err(message) => return self.on_report(index, Report::failed(Fault::Configuration, message), shared),
+            Err(message) => {
+                return self.on_report(index, Report::failed(Fault::Configuration, message), shared);
+            }
         };
         if is_first {
-            let shown =
-                |text: String| if text.len() > LONGEST_ARGUMENT { format!("({} bytes)", text.len()) } else { text };
-            self.steps[index].attempt.arguments =
-                action.arguments().into_iter().map(|(name, value)| (name.into(), shown(value.to_string()))).collect();
+            let shown = |text: String| {
+                if text.len() > LONGEST_ARGUMENT { format!("({} bytes)", text.len()) } else { text }
+            };
+            self.steps[index].attempt.arguments = action
+                .arguments()
+                .into_iter()
+                .map(|(name, value)| (name.into(), shown(value.to_string())))
+                .collect();
             self.steps[index].attempt.message.clear();
         }
         match action {
@@ -183,9 +208,12 @@ impl ActiveRun {
                 let step = &self.steps[index];
                 let earlier = self.past.last(step.position, step.item.as_ref().map(|item| item.0));
                 let interrupted = earlier
-                    .filter(|it| it.id == step.attempt.id || (it.is_interrupted && step.retries == 0))
+                    .filter(|it| {
+                        it.id == step.attempt.id || (it.is_interrupted && step.retries == 0)
+                    })
                     .map(|it| it.id);
-                let (run, plan, values) = (self.record.clone(), self.plan.clone(), self.values.clone());
+                let (run, plan, values) =
+                    (self.record.clone(), self.plan.clone(), self.values.clone());
                 let work = Work {
                     step: self.id(index),
                     attempt: step.attempt.clone(),
@@ -200,8 +228,15 @@ impl ActiveRun {
         }
     }
 
-    pub fn on_report(&mut self, index: usize, Report { status, message, output }: Report, shared: &mut Shared) {
-        let Some(State::Running { stopping, .. }) = self.steps.get_mut(index).map(|step| &mut step.state) else {
+    pub fn on_report(
+        &mut self,
+        index: usize,
+        Report { status, message, output }: Report,
+        shared: &mut Shared,
+    ) {
+        let Some(State::Running { stopping, .. }) =
+            self.steps.get_mut(index).map(|step| &mut step.state)
+        else {
             return;
         };
         let stopping = stopping.take();
@@ -210,7 +245,9 @@ impl ActiveRun {
             // Work that ended well just as it was told to stop is not thrown away.
             (Status::Succeeded, _) => self.finish(index, Outcome::Success, message, shared),
             (_, Some((outcome, message))) => self.end_early(index, outcome, message, shared),
-            (status, None) if self.sensor(index).is_some() => self.on_check(index, status, message, shared),
+            (status, None) if self.sensor(index).is_some() => {
+                self.on_check(index, status, message, shared)
+            }
             (Status::Failed(fault), None) => self.fail(index, fault, message, shared),
             (Status::NotYet { .. }, None) => self.fail(index, Fault::Execution, message, shared),
         }
@@ -226,11 +263,15 @@ impl ActiveRun {
     }
 
     fn end_early(&mut self, index: usize, outcome: Outcome, message: String, shared: &mut Shared) {
-        let is_past_deadline = self.steps[index].attempt.deadline.is_some_and(|deadline| deadline <= shared.now);
-        let is_lenient =
-            self.sensor(index).is_some_and(|sensor| sensor.soft_fail || (sensor.never_fail && !is_past_deadline));
+        let is_past_deadline =
+            self.steps[index].attempt.deadline.is_some_and(|deadline| deadline <= shared.now);
+        let is_lenient = self
+            .sensor(index)
+            .is_some_and(|sensor| sensor.soft_fail || (sensor.never_fail && !is_past_deadline));
         match outcome {
-            Outcome::Timedout if is_lenient => self.finish(index, Outcome::Excluded, message, shared),
+            Outcome::Timedout if is_lenient => {
+                self.finish(index, Outcome::Excluded, message, shared)
+            }
             Outcome::Timedout if self.task(index).retry.on_timeout && !is_past_deadline => {
                 self.retry(index, outcome, message, shared)
             }
@@ -241,7 +282,9 @@ impl ActiveRun {
     /// Ends the attempt, and the step too if it has no retry left. The interval runs from the attempt's start.
     fn retry(&mut self, index: usize, outcome: Outcome, message: String, shared: &mut Shared) {
         let (policy, step) = (self.task(index).retry, &self.steps[index]);
-        let until = shared.now.max(step.attempt.start_time.unwrap_or(0).saturating_add(policy.min_interval_millis));
+        let until = shared
+            .now
+            .max(step.attempt.start_time.unwrap_or(0).saturating_add(policy.min_interval_millis));
         let is_too_late = step.attempt.deadline.is_some_and(|deadline| deadline <= until);
         if (0..=step.retries).contains(&policy.max_retries)
             || policy.max_retries < -1
@@ -252,7 +295,8 @@ impl ActiveRun {
         }
         self.close_attempt(index, outcome, message, shared);
         self.notify(index, Occasion::Ended { outcome, will_retry: true }, shared);
-        (self.steps[index].retries, self.steps[index].has_warned) = (self.steps[index].retries + 1, false);
+        (self.steps[index].retries, self.steps[index].has_warned) =
+            (self.steps[index].retries + 1, false);
         self.open_attempt(index);
         self.steps[index].attempt.message = "waiting to retry".into();
         // At least a moment later, so that a failure which needs no work cannot spin here.
@@ -265,7 +309,13 @@ impl ActiveRun {
         self.enter(index, State::Sleeping { until }, shared);
     }
 
-    fn close_attempt(&mut self, index: usize, outcome: Outcome, message: String, shared: &mut Shared) {
+    fn close_attempt(
+        &mut self,
+        index: usize,
+        outcome: Outcome,
+        message: String,
+        shared: &mut Shared,
+    ) {
         self.open_attempt(index);
         let attempt = &mut self.steps[index].attempt;
         (attempt.outcome, attempt.message, attempt.end_time, attempt.next_time) =
@@ -282,9 +332,17 @@ impl ActiveRun {
     }
 
     /// Ends the step from outside, in whatever state it is.
-    pub fn interrupt(&mut self, index: usize, outcome: Outcome, message: String, shared: &mut Shared) {
+    pub fn interrupt(
+        &mut self,
+        index: usize,
+        outcome: Outcome,
+        message: String,
+        shared: &mut Shared,
+    ) {
         match &mut self.steps[index].state {
-            State::Blocked | State::Ready | State::Sleeping { .. } => self.end_early(index, outcome, message, shared),
+            State::Blocked | State::Ready | State::Sleeping { .. } => {
+                self.end_early(index, outcome, message, shared)
+            }
             State::Running { stopping: stopping @ None, .. } => {
                 *stopping = Some((outcome, message));
                 shared.commands.push(Command::Stop(self.id(index)));
@@ -315,13 +373,21 @@ impl ActiveRun {
         let start = step.attempt.start_time.filter(|_| step.attempt.outcome.is_none());
         let after = |seconds: Option<i64>| Some(after_seconds(start?, seconds?));
         let (cut_off, waking) = match step.state {
-            State::Running { since, .. } => {
-                (self.sensor(index).zip(step.attempt.deadline).map(|(it, end)| sensor::cut_off(it, since, end)), None)
-            }
+            State::Running { since, .. } => (
+                self.sensor(index)
+                    .zip(step.attempt.deadline)
+                    .map(|(it, end)| sensor::cut_off(it, since, end)),
+                None,
+            ),
             State::Sleeping { until } => (None, Some(until)),
             _ => (None, None),
         };
-        [after(limits.warn_after_seconds.filter(|_| !step.has_warned)), after(limits.timeout_seconds), cut_off, waking]
+        [
+            after(limits.warn_after_seconds.filter(|_| !step.has_warned)),
+            after(limits.timeout_seconds),
+            cut_off,
+            waking,
+        ]
     }
 
     pub fn on_step_alarm(&mut self, index: usize, shared: &mut Shared) {

@@ -40,7 +40,8 @@ impl Courier {
     pub fn work(&self, store: &Store, channel: &str, wakes: &Receiver<()>) -> Result<()> {
         loop {
             let notice = store.next_notice(channel)?;
-            let wait = notice.as_ref().and_then(|it| it.due).map_or(LONGEST_PAUSE, |due| due - now());
+            let wait =
+                notice.as_ref().and_then(|it| it.due).map_or(LONGEST_PAUSE, |due| due - now());
             match notice.filter(|_| wait <= 0) {
                 Some(notice) => store.put_notice(&self.attempt(notice))?,
                 None if wakes.recv_timeout(Duration::from_millis(wait as u64))
@@ -55,9 +56,17 @@ impl Courier {
 
     fn attempt(&self, notice: Notice) -> Notice {
         let is_stale = now() - notice.time > GIVE_UP_AFTER;
-        let sent = match (notice.channel.as_str(), &self.settings.smtp, self.settings.webhooks.get(&notice.recipient)) {
+        let sent = match (
+            notice.channel.as_str(),
+            &self.settings.smtp,
+            self.settings.webhooks.get(&notice.recipient),
+        ) {
             _ if is_stale => {
-                return Notice { due: None, status: format!("given up after a day, {}", notice.status), ..notice };
+                return Notice {
+                    due: None,
+                    status: format!("given up after a day, {}", notice.status),
+                    ..notice
+                };
             }
             ("email", Some(smtp), _) => self.mail(smtp, &notice),
             ("webhook", _, Some(url)) => self.post(url, &notice),
@@ -72,9 +81,10 @@ impl Courier {
         let (due, mut status) = match sent {
             Ok(()) => (None, "sent".into()),
             Err(error) if error.is::<Final>() => (None, format!("{error:#}")),
-            Err(error) => {
-                (Some(now() + (1_000 << notice.tries.min(10)).min(LONGEST_PAUSE)), format!("waiting: {error:#}"))
-            }
+            Err(error) => (
+                Some(now() + (1_000 << notice.tries.min(10)).min(LONGEST_PAUSE)),
+                format!("waiting: {error:#}"),
+            ),
         };
         self.secrets.seal(&mut status);
         Notice { due, status, tries: notice.tries + 1, ..notice }
@@ -83,20 +93,29 @@ impl Courier {
     fn mail(&self, smtp: &Smtp, notice: &Notice) -> Result<()> {
         let to = notice.recipient.parse().context("this is not a mail address").context(Final)?;
         let from = smtp.from.parse().context("`smtp.from` is not a mail address")?;
-        let message = Message::builder().from(from).to(to).subject(&notice.subject).header(ContentType::TEXT_PLAIN);
+        let message = Message::builder()
+            .from(from)
+            .to(to)
+            .subject(&notice.subject)
+            .header(ContentType::TEXT_PLAIN);
         let message = message
             .body(format!("{}\n\n{}/runs/{}\n", notice.text.trim_end(), self.url, notice.run_id))
             .context(Final)?;
-        let is_near =
-            smtp.host == "localhost" || smtp.host.parse::<std::net::IpAddr>().is_ok_and(|it| it.is_loopback());
+        let is_near = smtp.host == "localhost"
+            || smtp.host.parse::<std::net::IpAddr>().is_ok_and(|it| it.is_loopback());
         let mut transport = match smtp.port {
             _ if !smtp.tls.unwrap_or(!is_near) => SmtpTransport::builder_dangerous(&smtp.host),
             Some(465) => SmtpTransport::relay(&smtp.host)?,
             _ => SmtpTransport::starttls_relay(&smtp.host)?,
         };
-        transport = smtp.port.into_iter().fold(transport, |it, port| it.port(port)).timeout(Some(TIME_LIMIT));
+        transport = smtp
+            .port
+            .into_iter()
+            .fold(transport, |it, port| it.port(port))
+            .timeout(Some(TIME_LIMIT));
         if let Some(user) = &smtp.user {
-            transport = transport.credentials(Credentials::new(user.clone(), self.secrets.expand(&smtp.password)?));
+            transport = transport
+                .credentials(Credentials::new(user.clone(), self.secrets.expand(&smtp.password)?));
         }
         match transport.build().send(&message) {
             Err(error) if error.is_permanent() => Err(anyhow::anyhow!("{error}").context(Final)),

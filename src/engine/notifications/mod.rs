@@ -32,8 +32,12 @@ impl Occasion {
                 Success | SuccessWithFailures => ("on_success", "succeeded"),
                 Failed => ("on_failure", "failed"),
                 Timedout => ("on_failure", "timed out"),
-                Canceled | UpstreamCanceled if !settings.no_alert_for_canceled_runs => ("on_failure", "was cancelled"),
-                MaximumConcurrentRunsReached | UpstreamFailed if !settings.no_alert_for_skipped_runs => {
+                Canceled | UpstreamCanceled if !settings.no_alert_for_canceled_runs => {
+                    ("on_failure", "was cancelled")
+                }
+                MaximumConcurrentRunsReached | UpstreamFailed
+                    if !settings.no_alert_for_skipped_runs =>
+                {
                     ("on_failure", "was skipped")
                 }
                 _ => return None,
@@ -50,8 +54,12 @@ pub(super) fn notices(
     occasion: Occasion,
     message: &str,
 ) -> Vec<Notice> {
-    let of_task = |attempt: &Attempt| plan.all_tasks().find(|task| task.key == attempt.task)?.notifications.as_ref();
-    let Some(settings) = attempt.map_or(plan.job.notifications.as_ref(), of_task) else { return Vec::new() };
+    let of_task = |attempt: &Attempt| {
+        plan.all_tasks().find(|task| task.key == attempt.task)?.notifications.as_ref()
+    };
+    let Some(settings) = attempt.map_or(plan.job.notifications.as_ref(), of_task) else {
+        return Vec::new();
+    };
     let Some((event, words)) = occasion.event(settings) else { return Vec::new() };
     let mut payload = json!({
         "event_type": format!("jobs.{event}"), "workspace_id": "0",
@@ -70,7 +78,8 @@ pub(super) fn notices(
     .replace(char::is_control, " ");
     let text = format!("{subject}\n\n{message}");
     let due = plan.snapshot.is_some().then(now);
-    let status = if due.is_some() { "waiting" } else { "recorded: the run is from the working tree" };
+    let status =
+        if due.is_some() { "waiting" } else { "recorded: the run is from the working tree" };
     let notice = Notice {
         run_id: run,
         event: event.into(),
@@ -84,7 +93,11 @@ pub(super) fn notices(
     };
     let recipients = settings.recipients.iter().filter(|it| it.event == event);
     recipients
-        .map(|it| Notice { channel: it.channel.clone(), recipient: it.address.clone(), ..notice.clone() })
+        .map(|it| Notice {
+            channel: it.channel.clone(),
+            recipient: it.address.clone(),
+            ..notice.clone()
+        })
         .collect()
 }
 
@@ -109,11 +122,23 @@ impl Engine<'_> {
     pub(super) fn put_changed_run(&self, run: &mut Run, plan: &Plan) -> Result<()> {
         self.store.put_run(run)?;
         let Some(outcome) = run.outcome() else {
-            return self.notify(plan, run.id, None, Occasion::Started { is_retry: false }, &run.reason);
+            return self.notify(
+                plan,
+                run.id,
+                None,
+                Occasion::Started { is_retry: false },
+                &run.reason,
+            );
         };
         if plan.snapshot.is_some() {
             self.store.put_ending(run)?;
         }
-        self.notify(plan, run.id, None, Occasion::Ended { outcome, will_retry: false }, &run.message)
+        self.notify(
+            plan,
+            run.id,
+            None,
+            Occasion::Ended { outcome, will_retry: false },
+            &run.message,
+        )
     }
 }

@@ -95,38 +95,53 @@ impl Triggers {
         let mut earlier = std::mem::take(&mut self.armed);
         store.atomically(|| {
             for job in store.triggered_jobs()? {
-                let is_unchanged =
-                    |_: &String, it: &mut Armed| it.job.settings == job.settings && it.job.key == job.key;
-                let unchanged: Vec<_> = earlier.extract_if(keys_of(&job.id), is_unchanged).collect();
+                let is_unchanged = |_: &String, it: &mut Armed| {
+                    it.job.settings == job.settings && it.job.key == job.key
+                };
+                let unchanged: Vec<_> =
+                    earlier.extract_if(keys_of(&job.id), is_unchanged).collect();
                 if !unchanged.is_empty() {
                     self.armed.extend(unchanged);
                     continue;
                 }
                 for rule in rule::rules(&job.settings) {
                     let key = key_of(&job.id, &rule);
-                    let armed = match earlier.remove(&key).filter(|it| it.rule.is_paused == rule.is_paused) {
-                        Some(known) => Armed { job: job.clone(), rule, ..known },
-                        None => Armed::new(store, &key, job.clone(), rule, now)?,
-                    };
+                    let armed =
+                        match earlier.remove(&key).filter(|it| it.rule.is_paused == rule.is_paused)
+                        {
+                            Some(known) => Armed { job: job.clone(), rule, ..known },
+                            None => Armed::new(store, &key, job.clone(), rule, now)?,
+                        };
                     self.armed.insert(key, armed);
                 }
             }
             store.keep_marks(
                 PREFIX,
-                &self.armed.iter().filter(|(_, it)| !it.rule.is_paused).map(|(key, _)| key).collect::<Vec<_>>(),
+                &self
+                    .armed
+                    .iter()
+                    .filter(|(_, it)| !it.rule.is_paused)
+                    .map(|(key, _)| key)
+                    .collect::<Vec<_>>(),
             )
         })?;
         let follows = |it: &Armed| {
-            !it.rule.is_paused && matches!(it.rule.kind, Kind::Continuous { .. } | Kind::Completion { .. })
+            !it.rule.is_paused
+                && matches!(it.rule.kind, Kind::Continuous { .. } | Kind::Completion { .. })
         };
-        self.followers = self.armed.iter().filter(|(_, it)| follows(it)).map(|(key, _)| key.clone()).collect();
+        self.followers =
+            self.armed.iter().filter(|(_, it)| follows(it)).map(|(key, _)| key.clone()).collect();
         (self.revision, self.earliest) = (revision, Some(now));
         Ok(())
     }
 
     pub fn on_run_end(&mut self, now: Millis) {
         for key in &self.followers {
-            self.armed.get_mut(key).filter(|it| it.problem.is_none()).into_iter().for_each(|it| it.due = Some(now));
+            self.armed
+                .get_mut(key)
+                .filter(|it| it.problem.is_none())
+                .into_iter()
+                .for_each(|it| it.due = Some(now));
             self.earliest = Some(now);
         }
     }
@@ -139,7 +154,9 @@ impl Triggers {
         let status = |(_, it): (_, &Armed)| Status {
             text: it.rule.kind.to_string(),
             is_paused: it.rule.is_paused,
-            next: it.due.filter(|_| matches!(it.rule.kind, Kind::Timed(_) | Kind::Continuous { .. })),
+            next: it
+                .due
+                .filter(|_| matches!(it.rule.kind, Kind::Timed(_) | Kind::Continuous { .. })),
             problem: it.problem.clone(),
         };
         self.armed.range(keys_of(job)).map(status).collect()
@@ -151,12 +168,20 @@ impl Armed {
         let progress = match store.mark(key)? {
             Some((text, _)) => serde_json::from_str(&text)?,
             None => {
-                let progress = Progress { last: now, ending: store.last_ending()?, ..Progress::default() };
+                let progress =
+                    Progress { last: now, ending: store.last_ending()?, ..Progress::default() };
                 progress.put(store, key).map(|()| progress)?
             }
         };
         let problem = matches!(rule.kind, Kind::Unsupported(_))
             .then(|| "this trigger does not work on the embedded engine, and never fires".into());
-        Ok(Armed { job, due: (!rule.is_paused).then_some(now), rule, progress, pending: Default::default(), problem })
+        Ok(Armed {
+            job,
+            due: (!rule.is_paused).then_some(now),
+            rule,
+            progress,
+            pending: Default::default(),
+            problem,
+        })
     }
 }

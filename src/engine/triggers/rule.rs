@@ -49,19 +49,27 @@ pub enum Subject {
 }
 
 pub fn rules(job: &Json) -> Vec<Rule> {
-    let alone = ["schedule", "continuous"].into_iter().filter_map(|name| Some((name, job.get(name)?, &job[name])));
-    let blocks = job.get("trigger").into_iter().chain(job["triggers"].as_array().into_iter().flatten());
-    let is_kind =
-        |(name, _): &(&String, &Json)| !matches!(name.as_str(), "pause_status" | "overrides" | "sql_condition");
+    let alone = ["schedule", "continuous"]
+        .into_iter()
+        .filter_map(|name| Some((name, job.get(name)?, &job[name])));
+    let blocks =
+        job.get("trigger").into_iter().chain(job["triggers"].as_array().into_iter().flatten());
+    let is_kind = |(name, _): &(&String, &Json)| {
+        !matches!(name.as_str(), "pause_status" | "overrides" | "sql_condition")
+    };
     let listed = blocks.flat_map(|block| {
-        block.as_object().into_iter().flatten().filter(is_kind).map(move |(name, body)| (name.as_str(), body, block))
+        block
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(is_kind)
+            .map(move |(name, body)| (name.as_str(), body, block))
     });
     let rule = |(name, body, block): (&str, &Json, &Json)| {
         let mut identity = body.clone();
-        identity
-            .as_object_mut()
-            .into_iter()
-            .for_each(|it| it.retain(|name, _| name != "pause_status" && !name.ends_with("_seconds")));
+        identity.as_object_mut().into_iter().for_each(|it| {
+            it.retain(|name, _| name != "pause_status" && !name.ends_with("_seconds"))
+        });
         identity.sort_all_objects();
         let name = if block.get("sql_condition").is_some() { "sql_condition" } else { name };
         let given = block["overrides"]["job_parameters"].as_object().into_iter().flatten();
@@ -85,16 +93,18 @@ pub fn rules(job: &Json) -> Vec<Rule> {
 
 /// Pauses or resumes every trigger in a job's settings.
 pub fn set_paused(job: &mut Json, is_paused: bool) {
-    let blocks = job
-        .as_object_mut()
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| ["schedule", "continuous", "trigger", "triggers"].contains(&name.as_str()));
+    let blocks = job.as_object_mut().into_iter().flatten().filter(|(name, _)| {
+        ["schedule", "continuous", "trigger", "triggers"].contains(&name.as_str())
+    });
     for (_, block) in blocks {
-        let each = if let Json::Array(items) = block { &mut items[..] } else { std::slice::from_mut(block) };
-        each.iter_mut()
-            .filter(|it| it.is_object())
-            .for_each(|it| it["pause_status"] = if is_paused { "PAUSED" } else { "UNPAUSED" }.into());
+        let each = if let Json::Array(items) = block {
+            &mut items[..]
+        } else {
+            std::slice::from_mut(block)
+        };
+        each.iter_mut().filter(|it| it.is_object()).for_each(|it| {
+            it["pause_status"] = if is_paused { "PAUSED" } else { "UNPAUSED" }.into()
+        });
     }
 }
 
@@ -111,8 +121,12 @@ fn kind(name: &str, body: &Json) -> Option<Kind> {
     };
     Some(match name {
         "schedule" => {
-            let (text, zone) = (body["quartz_cron_expression"].as_str()?, body["timezone_id"].as_str()?);
-            let cron = text.parse().ok().or_else(|| crate::language::cron::with_question_mark(text)?.parse().ok())?;
+            let (text, zone) =
+                (body["quartz_cron_expression"].as_str()?, body["timezone_id"].as_str()?);
+            let cron = text
+                .parse()
+                .ok()
+                .or_else(|| crate::language::cron::with_question_mark(text)?.parse().ok())?;
             Kind::Timed(Timetable::Cron {
                 cron: Box::new(cron),
                 zone: time_zone::parse(zone)?,
@@ -120,13 +134,22 @@ fn kind(name: &str, body: &Json) -> Option<Kind> {
             })
         }
         "periodic" => {
-            let (count, unit) =
-                (number(&body["interval"]).filter(|it| (1..1 << 20).contains(it))?, body["unit"].as_str()?);
+            let (count, unit) = (
+                number(&body["interval"]).filter(|it| (1..1 << 20).contains(it))?,
+                body["unit"].as_str()?,
+            );
             let (_, minutes) = [("MINUTES", 1), ("HOURS", 60), ("DAYS", 1440), ("WEEKS", 10_080)]
                 .into_iter()
                 .find(|(it, _)| *it == unit)?;
-            let words = if count == 1 { unit.trim_end_matches('S').into() } else { format!("{count} {unit}") };
-            Kind::Timed(Timetable::Every(count * minutes * 60_000, format!("every {}", words.to_lowercase())))
+            let words = if count == 1 {
+                unit.trim_end_matches('S').into()
+            } else {
+                format!("{count} {unit}")
+            };
+            Kind::Timed(Timetable::Every(
+                count * minutes * 60_000,
+                format!("every {}", words.to_lowercase()),
+            ))
         }
         "file_arrival" => watch(Subject::Files(body["url"].as_str()?.into())),
         "table_update" => watch(Subject::Tables {
@@ -146,16 +169,24 @@ fn kind(name: &str, body: &Json) -> Option<Kind> {
 impl Timetable {
     fn after(&self, time: Millis) -> Option<Millis> {
         match self {
-            Timetable::Cron { cron, zone, .. } => {
-                Some(cron.times_after(Timestamp::from_millisecond(time).ok()?, zone).next()?.as_millisecond())
-            }
+            Timetable::Cron { cron, zone, .. } => Some(
+                cron.times_after(Timestamp::from_millisecond(time).ok()?, zone)
+                    .next()?
+                    .as_millisecond(),
+            ),
             Timetable::Every(interval, _) => Some(time + interval),
         }
     }
 
     /// `last` is the time that it last fired for or, if it has not `fired`, the time that it was first seen.
     pub fn next(&self, last: Millis, has_fired: bool) -> Option<Millis> {
-        self.after(last + if has_fired && matches!(self, Timetable::Cron { .. }) { SHORTEST_SCHEDULE - 1 } else { 0 })
+        self.after(
+            last + if has_fired && matches!(self, Timetable::Cron { .. }) {
+                SHORTEST_SCHEDULE - 1
+            } else {
+                0
+            },
+        )
     }
 
     /// The latest of its times from `due` to `now`. Those before it were missed, and are passed over.
@@ -178,8 +209,12 @@ impl Timetable {
 impl std::fmt::Display for Kind {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
-            Kind::Timed(Timetable::Cron { text, .. } | Timetable::Every(_, text)) => out.write_str(text),
-            Kind::Watch(Watch { subject: Subject::Files(url), .. }) => write!(out, "files in {url}"),
+            Kind::Timed(Timetable::Cron { text, .. } | Timetable::Every(_, text)) => {
+                out.write_str(text)
+            }
+            Kind::Watch(Watch { subject: Subject::Files(url), .. }) => {
+                write!(out, "files in {url}")
+            }
             Kind::Watch(Watch { subject: Subject::Tables { names, needs_all }, .. }) => {
                 write!(out, "updates of {}", names.join(if *needs_all { " and " } else { " or " }))
             }
@@ -187,10 +222,16 @@ impl std::fmt::Display for Kind {
             Kind::Completion { jobs, status } => write!(
                 out,
                 "after {}: {}",
-                if jobs.len() == 1 { "another job".into() } else { format!("{} other jobs", jobs.len()) },
+                if jobs.len() == 1 {
+                    "another job".into()
+                } else {
+                    format!("{} other jobs", jobs.len())
+                },
                 status.to_lowercase()
             ),
-            Kind::Push { branch } => write!(out, "a push to {}", branch.as_deref().unwrap_or("any branch")),
+            Kind::Push { branch } => {
+                write!(out, "a push to {}", branch.as_deref().unwrap_or("any branch"))
+            }
             Kind::Unsupported(name) => write!(out, "{name}"),
         }
     }

@@ -27,18 +27,24 @@ impl Pending {
     ) -> Option<Listing> {
         let (is_tables, fewest) = match &watch.subject {
             Subject::Files(_) => (false, 1),
-            Subject::Tables { names, needs_all } => (true, if *needs_all { names.len() } else { 1 }),
+            Subject::Tables { names, needs_all } => {
+                (true, if *needs_all { names.len() } else { 1 })
+            }
         };
         let is_news = |(name, stamp): &(&String, &(i64, Millis))| {
             seen.get(*name).is_none_or(|known| is_tables && known != *stamp)
         };
-        let changes: Listing = listing.iter().filter(is_news).map(|(name, stamp)| (name.clone(), *stamp)).collect();
+        let changes: Listing =
+            listing.iter().filter(is_news).map(|(name, stamp)| (name.clone(), *stamp)).collect();
         let is_settled = changes == self.changes;
         if self.changes.is_empty() {
             self.first_changed_at = now;
         }
-        let is_steady = |(name, stamp): &(&String, &(i64, Millis))| is_tables || self.changes.get(*name) == Some(stamp);
-        let ready: Listing = changes.iter().filter(is_steady).map(|(name, stamp)| (name.clone(), *stamp)).collect();
+        let is_steady = |(name, stamp): &(&String, &(i64, Millis))| {
+            is_tables || self.changes.get(*name) == Some(stamp)
+        };
+        let ready: Listing =
+            changes.iter().filter(is_steady).map(|(name, stamp)| (name.clone(), *stamp)).collect();
         if !is_settled {
             (self.changes, self.changed_at) = (changes, now);
         }

@@ -44,10 +44,17 @@ pub struct Cron {
 impl Cron {
     /// The fire times after `after`. Matching is by wall clock: a time that daylight saving skips does not fire, and
     /// a repeated one fires once, the first time round.
-    pub fn times_after<'a>(&'a self, after: Timestamp, zone: &'a TimeZone) -> impl Iterator<Item = Timestamp> + 'a {
+    pub fn times_after<'a>(
+        &'a self,
+        after: Timestamp,
+        zone: &'a TimeZone,
+    ) -> impl Iterator<Item = Timestamp> + 'a {
         self.wall_times_after(zone.to_datetime(after))
             .filter_map(|wall| {
-                zone.to_ambiguous_timestamp(wall).earlier().ok().filter(|it| zone.to_datetime(*it) == wall)
+                zone.to_ambiguous_timestamp(wall)
+                    .earlier()
+                    .ok()
+                    .filter(|it| zone.to_datetime(*it) == wall)
             })
             .filter(move |time| *time > after)
     }
@@ -61,7 +68,8 @@ impl Cron {
         let start = zone.to_timestamp(Date::new(year, 1, 1).ok()?.into()).ok()?;
         zone.following(start).take(2).find_map(|change| {
             let before = zone.to_offset(change.timestamp() - SignedDuration::from_secs(1));
-            let (from, to) = (before.to_datetime(change.timestamp()), zone.to_datetime(change.timestamp()));
+            let (from, to) =
+                (before.to_datetime(change.timestamp()), zone.to_datetime(change.timestamp()));
             let first = self.wall_times_after(from - SignedDuration::from_secs(1)).next()?;
             // An hourly schedule only shows a gap; one that names the hour loses a whole run.
             (first < to && self.hours.len() < 12).then(|| first.time())
@@ -73,21 +81,37 @@ impl Cron {
     }
 
     fn next_wall_time(&self, after: DateTime) -> Option<DateTime> {
-        let months = self.years.iter().flat_map(|&year| self.months.iter().map(move |&month| (year, month as i8)));
+        let months = self
+            .years
+            .iter()
+            .flat_map(|&year| self.months.iter().map(move |&month| (year, month as i8)));
         months
             .skip_while(|month| *month < (after.year(), after.month()))
-            .flat_map(|(year, month)| (1..=31).filter_map(move |day| Date::new(year, month, day).ok()))
+            .flat_map(|(year, month)| {
+                (1..=31).filter_map(move |day| Date::new(year, month, day).ok())
+            })
             .filter(|date| *date >= after.date() && self.days.matches(*date))
-            .find_map(|date| Some(date.to_datetime(self.first_time((date == after.date()).then(|| after.time()))?)))
+            .find_map(|date| {
+                Some(
+                    date.to_datetime(
+                        self.first_time((date == after.date()).then(|| after.time()))?,
+                    ),
+                )
+            })
     }
 
     fn first_time(&self, after: Option<Time>) -> Option<Time> {
-        let after = after.map_or((-1, 0, 0), |time| (time.hour().into(), time.minute().into(), time.second().into()));
+        let after = after.map_or((-1, 0, 0), |time| {
+            (time.hour().into(), time.minute().into(), time.second().into())
+        });
         let hours = self.hours.iter().filter(|&&hour| hour >= after.0);
-        let minutes = hours.flat_map(|&hour| self.minutes.iter().map(move |&minute| (hour, minute)));
+        let minutes =
+            hours.flat_map(|&hour| self.minutes.iter().map(move |&minute| (hour, minute)));
         let (hour, minute, second) = minutes
             .filter(|minute| *minute >= (after.0, after.1))
-            .flat_map(|(hour, minute)| self.seconds.iter().map(move |&second| (hour, minute, second)))
+            .flat_map(|(hour, minute)| {
+                self.seconds.iter().map(move |&second| (hour, minute, second))
+            })
             .find(|time| *time > after)?;
         Time::new(hour as i8, minute as i8, second as i8, 0).ok()
     }

@@ -28,16 +28,27 @@ const SECOND: Field = Field { name: "second", range: 0..=59, words: "" };
 const MINUTE: Field = Field { name: "minute", range: 0..=59, words: "" };
 const HOUR: Field = Field { name: "hour", range: 0..=23, words: "" };
 const DAY: Field = Field { name: "day of the month", range: 1..=31, words: "" };
-const MONTH: Field = Field { name: "month", range: 1..=12, words: "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC" };
-const WEEKDAY: Field = Field { name: "day of the week", range: 1..=7, words: "SUN MON TUE WED THU FRI SAT" };
+const MONTH: Field = Field {
+    name: "month",
+    range: 1..=12,
+    words: "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC",
+};
+const WEEKDAY: Field =
+    Field { name: "day of the week", range: 1..=7, words: "SUN MON TUE WED THU FRI SAT" };
 const YEAR: Field = Field { name: "year", range: YEARS, words: "" };
 
 impl Field {
     fn value(&self, text: &str) -> Result<i16, String> {
-        let word = self.words.split_whitespace().position(|word| word == text).map(|at| at as i16 + 1);
+        let word =
+            self.words.split_whitespace().position(|word| word == text).map(|at| at as i16 + 1);
         word.or(text.parse().ok()).filter(|value| self.range.contains(value)).ok_or_else(|| {
             let note = if self.name == WEEKDAY.name { " (1 is Sunday), or SUN to SAT" } else { "" };
-            format!("the {} must be {} to {}{note}, not `{text}`", self.name, self.range.start(), self.range.end())
+            format!(
+                "the {} must be {} to {}{note}, not `{text}`",
+                self.name,
+                self.range.start(),
+                self.range.end()
+            )
         })
     }
 
@@ -45,7 +56,8 @@ impl Field {
         let (low, high) = (*self.range.start(), *self.range.end());
         let mut values = Vec::new();
         for part in text.split(',') {
-            let (span, step) = part.split_once('/').map_or((part, None), |(span, step)| (span, Some(step)));
+            let (span, step) =
+                part.split_once('/').map_or((part, None), |(span, step)| (span, Some(step)));
             let (first, last) = match span.split_once('-') {
                 _ if span == "*" || (span.is_empty() && step.is_some()) => (low, high),
                 Some((first, last)) => (self.value(first)?, self.value(last)?),
@@ -62,10 +74,15 @@ impl Field {
                 Some((_, Ok(0))) => count,
                 Some((_, Ok(step))) if (1..=high).contains(&step) => step,
                 Some((step, _)) => {
-                    return Err(format!("a step in the {} must be 1 to {high}, not `{step}`", self.name));
+                    return Err(format!(
+                        "a step in the {} must be 1 to {high}, not `{step}`",
+                        self.name
+                    ));
                 }
             };
-            values.extend((0..count).step_by(step as usize).map(|at| low + (first - low + at) % length));
+            values.extend(
+                (0..count).step_by(step as usize).map(|at| low + (first - low + at) % length),
+            );
         }
         values.sort_unstable();
         values.dedup();
@@ -118,14 +135,21 @@ pub fn with_question_mark(text: &str) -> Option<String> {
 }
 
 fn wrong_field_count(text: &str, fields: &[&str]) -> CronError {
-    let message = format!("Quartz cron has 6 or 7 fields, starting with seconds, and this has {}", fields.len());
+    let message = format!(
+        "Quartz cron has 6 or 7 fields, starting with seconds, and this has {}",
+        fields.len()
+    );
     // Unix counts days of the week from 0, so one given as a number cannot be carried over.
-    let converted = matches!(fields, [_, _, _, _, day] if !day.contains(|c: char| c.is_ascii_digit()))
-        .then(|| format!("0 {}", text.trim()))
-        .map(|text| with_question_mark(&text).unwrap_or(text))
-        .filter(|text| text.parse::<Cron>().is_ok());
+    let converted =
+        matches!(fields, [_, _, _, _, day] if !day.contains(|c: char| c.is_ascii_digit()))
+            .then(|| format!("0 {}", text.trim()))
+            .map(|text| with_question_mark(&text).unwrap_or(text))
+            .filter(|text| text.parse::<Cron>().is_ok());
     let order = "the order is second, minute, hour, day of month, month, day of week (1 is Sunday)";
-    CronError { message, help: Some(converted.map_or(order.into(), |text| format!("did you mean `{text}`?"))) }
+    CronError {
+        message,
+        help: Some(converted.map_or(order.into(), |text| format!("did you mean `{text}`?"))),
+    }
 }
 
 impl FromStr for Cron {
@@ -140,12 +164,19 @@ impl FromStr for Cron {
         if year.len() > 1 {
             return Err(wrong_field_count(text, &fields));
         }
-        let (seconds, minutes, hours) = (SECOND.values(second)?, MINUTE.values(minute)?, HOUR.values(hour)?);
+        let (seconds, minutes, hours) =
+            (SECOND.values(second)?, MINUTE.values(minute)?, HOUR.values(hour)?);
         let days = match (day, weekday) {
-            ("?", "?") => return Err("only one of the two day fields may be `?`".to_string().into()),
+            ("?", "?") => {
+                return Err("only one of the two day fields may be `?`".to_string().into());
+            }
             (day, "?") => days_of_month(day)?,
             ("?", weekday) => days_of_week(weekday)?,
-            _ => return Err("one of the two day fields must be `?`: Quartz cannot match on both".to_string().into()),
+            _ => {
+                return Err("one of the two day fields must be `?`: Quartz cannot match on both"
+                    .to_string()
+                    .into());
+            }
         };
         let (months, years) = (MONTH.values(month)?, YEAR.values(year.first().unwrap_or(&"*"))?);
         Ok(Cron { seconds, minutes, hours, days, months, years })

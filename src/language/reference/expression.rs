@@ -26,7 +26,9 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_fuel(Some(FUEL));
-    for (name, format) in [("ds", "%Y-%m-%d"), ("ds_nodash", "%Y%m%d"), ("ts", "%Y-%m-%dT%H:%M:%S+00:00")] {
+    for (name, format) in
+        [("ds", "%Y-%m-%d"), ("ds_nodash", "%Y%m%d"), ("ts", "%Y-%m-%dT%H:%M:%S+00:00")]
+    {
         environment.add_filter(name, move |time: &str| {
             strtime::format(format, time.parse::<DateTime>().map_err(invalid)?).map_err(invalid)
         });
@@ -46,7 +48,9 @@ fn ds_add(date: &str, days: i64) -> Result<String, Error> {
 }
 
 fn ds_format(text: &str, from: &str, to: &str) -> Result<String, Error> {
-    strtime::parse(from, text).and_then(|time| strtime::format(to, time.to_datetime()?)).map_err(invalid)
+    strtime::parse(from, text)
+        .and_then(|time| strtime::format(to, time.to_datetime()?))
+        .map_err(invalid)
 }
 
 /// Whether the text is an expression that reads the run's dates. Other Jinja belongs to the task, as in dbt.

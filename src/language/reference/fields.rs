@@ -5,9 +5,8 @@ pub fn templated_fields(task_type: &str) -> &'static [&'static str] {
     match task_type {
         "notebook_task" => &["base_parameters.*"],
         "python_wheel_task" => &["parameters.*", "named_parameters.*"],
-        "spark_python_task" | "spark_jar_task" | "spark_submit_task" | "sql_task" | "pipeline_task" => {
-            &["parameters.*"]
-        }
+        "spark_python_task" | "spark_jar_task" | "spark_submit_task" | "sql_task"
+        | "pipeline_task" => &["parameters.*"],
         "dbt_task" => &["commands.*"],
         "condition_task" => &["left", "right"],
         "for_each_task" => &["inputs"],

@@ -106,10 +106,14 @@ const TASK_FIELDS: [(&str, TaskField); 10] = [
 
 /// Every reference that takes no name, in its standard spelling.
 pub fn fixed() -> impl Iterator<Item = Reference> {
-    let times = time::CLOCKS
+    let times = time::CLOCKS.into_iter().flat_map(|(_, clock)| {
+        time::PARTS.map(|(_, part)| Reference::Time { clock, days: 0, part })
+    });
+    FACTS
         .into_iter()
-        .flat_map(|(_, clock)| time::PARTS.map(|(_, part)| Reference::Time { clock, days: 0, part }));
-    FACTS.into_iter().filter(|(name, _)| name.contains('.')).map(|(_, fact)| Reference::Fact(fact)).chain(times)
+        .filter(|(name, _)| name.contains('.'))
+        .map(|(_, fact)| Reference::Fact(fact))
+        .chain(times)
 }
 
 pub fn task_fields() -> impl Iterator<Item = TaskField> {
@@ -122,7 +126,11 @@ fn name_in<'a, T: PartialEq>(table: &'a [(&'a str, T)], wanted: &T) -> &'a str {
 
 /// A segment that the user chose, in backticks if it needs them.
 fn segment(name: &str) -> String {
-    if name.chars().all(|c| c.is_alphanumeric() || c == '_') { name.into() } else { format!("`{name}`") }
+    if name.chars().all(|c| c.is_alphanumeric() || c == '_') {
+        name.into()
+    } else {
+        format!("`{name}`")
+    }
 }
 
 /// The standard spelling, without braces.
@@ -130,9 +138,13 @@ impl fmt::Display for Reference {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Reference::Fact(fact) => out.write_str(name_in(&FACTS, fact)),
-            Reference::Time { clock: Clock::TaskStart, part: TimePart::IsoDate, .. } => out.write_str("start_date"),
+            Reference::Time { clock: Clock::TaskStart, part: TimePart::IsoDate, .. } => {
+                out.write_str("start_date")
+            }
             Reference::Time { clock: Clock::TaskStart, .. } => out.write_str("start_time"),
-            Reference::Time { clock, days: 0, part } => write!(out, "{}.{}", clock.name(), part.name()),
+            Reference::Time { clock, days: 0, part } => {
+                write!(out, "{}.{}", clock.name(), part.name())
+            }
             Reference::Time { clock, days, part } => {
                 write!(
                     out,
@@ -145,14 +157,21 @@ impl fmt::Display for Reference {
             }
             Reference::Parameter(name) => write!(out, "job.parameters.{}", segment(name)),
             Reference::Task { key, field } => match field {
-                TaskField::Value(name) => write!(out, "tasks.{}.values.{}", segment(key), segment(name)),
-                TaskField::Column(name) => write!(out, "tasks.{}.output.first_row.{}", segment(key), segment(name)),
+                TaskField::Value(name) => {
+                    write!(out, "tasks.{}.values.{}", segment(key), segment(name))
+                }
+                TaskField::Column(name) => {
+                    write!(out, "tasks.{}.output.first_row.{}", segment(key), segment(name))
+                }
                 field => write!(out, "tasks.{}.{}", segment(key), name_in(&TASK_FIELDS, field)),
             },
             Reference::Input(None) => out.write_str("input"),
             Reference::Input(Some(key)) => write!(out, "input.{}", segment(key)),
             Reference::TableCommit { table, timestamp } => {
-                let table = table.as_deref().map(|table| format!("{}.", segment(table))).unwrap_or_default();
+                let table = table
+                    .as_deref()
+                    .map(|table| format!("{}.", segment(table)))
+                    .unwrap_or_default();
                 let field = if *timestamp { "commit_timestamp.iso_datetime" } else { "version" };
                 write!(out, "job.trigger.table_update.{table}{field}")
             }
@@ -200,9 +219,9 @@ impl Reference {
     pub fn of_item(&self, item: &serde_json::Value) -> Result<Option<String>, String> {
         match self {
             Reference::Input(None) => Ok(Some(as_text(item))),
-            Reference::Input(Some(key)) => {
-                input_field(item, key).map(|it| Some(as_text(it))).ok_or_else(|| format!("the item has no `{key}`"))
-            }
+            Reference::Input(Some(key)) => input_field(item, key)
+                .map(|it| Some(as_text(it)))
+                .ok_or_else(|| format!("the item has no `{key}`")),
             _ => Ok(None),
         }
     }

@@ -15,8 +15,11 @@ pub enum Clock {
     TaskStart,
 }
 
-pub(super) const CLOCKS: [(&str, Clock); 3] =
-    [("job.start_time", Clock::JobStart), ("job.trigger.time", Clock::Trigger), ("backfill", Clock::Backfill)];
+pub(super) const CLOCKS: [(&str, Clock); 3] = [
+    ("job.start_time", Clock::JobStart),
+    ("job.trigger.time", Clock::Trigger),
+    ("backfill", Clock::Backfill),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TimePart {

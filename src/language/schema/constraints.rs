@@ -11,7 +11,8 @@ use super::instance::Tree;
 use super::{STRUCT_COUNT, STRUCTS, StructId};
 use crate::syntax::Node;
 
-static VALIDATORS: [OnceLock<Option<Validator<Tree>>>; STRUCT_COUNT] = [const { OnceLock::new() }; STRUCT_COUNT];
+static VALIDATORS: [OnceLock<Option<Validator<Tree>>>; STRUCT_COUNT] =
+    [const { OnceLock::new() }; STRUCT_COUNT];
 
 pub enum Breach {
     Missing,
@@ -30,13 +31,17 @@ pub struct Violation<'a> {
 impl StructId {
     fn validator(self) -> Option<&'static Validator<Tree>> {
         let constraints = STRUCTS[self.0].constraints?;
-        let build = || jsonschema::options_for::<Tree>().build(&serde_json::from_str(constraints).ok()?).ok();
+        let build = || {
+            jsonschema::options_for::<Tree>().build(&serde_json::from_str(constraints).ok()?).ok()
+        };
         VALIDATORS[self.0].get_or_init(build).as_ref()
     }
 
     pub fn violations(self, node: &Node) -> Vec<Violation<'_>> {
         match self.validator().filter(|validator| !validator.is_valid(node)) {
-            Some(validator) => validator.iter_errors(node).filter_map(|error| violation(node, &error)).collect(),
+            Some(validator) => {
+                validator.iter_errors(node).filter_map(|error| violation(node, &error)).collect()
+            }
             None => Vec::new(),
         }
     }
@@ -59,14 +64,16 @@ fn violation<'a>(mut node: &'a Node, error: &ValidationError) -> Option<Violatio
             field = property.as_str()?.into();
             Breach::Missing
         }
-        Kind::Enum { options } => {
-            Breach::NotOneOf(options.as_array()?.iter().filter_map(|it| it.as_str().map(String::from)).collect())
-        }
+        Kind::Enum { options } => Breach::NotOneOf(
+            options.as_array()?.iter().filter_map(|it| it.as_str().map(String::from)).collect(),
+        ),
         Kind::Minimum { limit } => range(format!("be at least {limit}")),
         Kind::Maximum { limit } => range(format!("be at most {limit}")),
         Kind::MinLength { .. } | Kind::MinItems { .. } => range("not be empty".into()),
         Kind::MaxLength { limit } => range(format!("have at most {limit} characters")),
-        Kind::MaxItems { limit } | Kind::MaxProperties { limit } => range(format!("have at most {limit} entries")),
+        Kind::MaxItems { limit } | Kind::MaxProperties { limit } => {
+            range(format!("have at most {limit} entries"))
+        }
         _ => range(format!("meet the schema: {error}")),
     };
     Some(Violation { field, node, breach })
@@ -79,7 +86,12 @@ mod tests {
     #[test]
     fn every_struct_with_constraints_has_a_validator() {
         for (at, definition) in STRUCTS.iter().enumerate() {
-            assert_eq!(StructId(at).validator().is_some(), definition.constraints.is_some(), "{}", definition.name);
+            assert_eq!(
+                StructId(at).validator().is_some(),
+                definition.constraints.is_some(),
+                "{}",
+                definition.name
+            );
         }
     }
 }

@@ -9,8 +9,9 @@ use super::StructId;
 const REFERENCE: &str = r"\$\{.+\}";
 const BOOLEAN: &str = "^(true|false|[yYnN]|[yY]es|YES|[nN]o|NO|[oO]n|ON|[oO]ff|OFF)$";
 
-static SCHEMA: LazyLock<Json> =
-    LazyLock::new(|| serde_json::from_str(include_str!("../../../schemas/bundle.schema.json")).unwrap_or_default());
+static SCHEMA: LazyLock<Json> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../../schemas/bundle.schema.json")).unwrap_or_default()
+});
 
 fn definition(schema: &Json) -> Option<&'static Json> {
     SCHEMA["$defs"].get(schema["$ref"].as_str()?.strip_prefix("#/$defs/")?)
@@ -32,7 +33,12 @@ impl StructId {
     /// The values that a field, or each of its items, may take. None if it is free.
     pub fn values_of(self, field: &str) -> Vec<&'static str> {
         let own = self.property(field).get("items").unwrap_or(self.property(field));
-        definition(own).unwrap_or(own)["enum"].as_array().into_iter().flatten().filter_map(Json::as_str).collect()
+        definition(own).unwrap_or(own)["enum"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Json::as_str)
+            .collect()
     }
 }
 
@@ -41,15 +47,17 @@ pub fn for_editors() -> Json {
     let definitions = SCHEMA["$defs"].as_object().into_iter().flatten();
     // Databricks keeps adding values outside jobs, where `validate` only warns of one that it does not know.
     let is_closed = |name: &str| {
-        name != "bundle.Variable" && ["jobs.", "compute.", "bundle."].iter().any(|it| name.starts_with(it))
+        name != "bundle.Variable"
+            && ["jobs.", "compute.", "bundle."].iter().any(|it| name.starts_with(it))
     };
-    let mut definitions: Json = definitions.map(|(name, it)| (name.clone(), loosened(it, is_closed(name)))).collect();
+    let mut definitions: Json =
+        definitions.map(|(name, it)| (name.clone(), loosened(it, is_closed(name)))).collect();
     // Under a target, a variable's value may stand alone.
-    definitions["bundle.Target"]["properties"]["variables"]["additionalProperties"] =
-        json!({ "properties": definitions["bundle.Variable"]["properties"].as_object().map(without_types) });
+    definitions["bundle.Target"]["properties"]["variables"]["additionalProperties"] = json!({ "properties": definitions["bundle.Variable"]["properties"].as_object().map(without_types) });
 
     let mut root = loosened(&SCHEMA, true);
-    let keys: Vec<&str> = super::Type::ROOT.as_struct().into_iter().flat_map(StructId::field_names).collect();
+    let keys: Vec<&str> =
+        super::Type::ROOT.as_struct().into_iter().flat_map(StructId::field_names).collect();
     // Any other key may hold an anchor, so only a slip of a real one is refused.
     let slips = format!(
         "^(?!({})$)({})$",
@@ -65,7 +73,9 @@ pub fn for_editors() -> Json {
 fn without_types(properties: &Map<String, Json>) -> Json {
     properties
         .iter()
-        .map(|(name, it)| (name.clone(), json!({ "description": it["description"].as_str().unwrap_or_default() })))
+        .map(|(name, it)| {
+            (name.clone(), json!({ "description": it["description"].as_str().unwrap_or_default() }))
+        })
         .collect()
 }
 
@@ -73,7 +83,10 @@ fn without_types(properties: &Map<String, Json>) -> Json {
 fn slips_of(key: &str) -> impl Iterator<Item = String> {
     (0..key.len()).map(|at| {
         let (before, letter, after) = (&key[..at], &key[at..=at], &key[at + 1..]);
-        let swapped = after.get(..1).map(|next| format!("|{before}{next}{letter}{}", &after[1..])).unwrap_or_default();
+        let swapped = after
+            .get(..1)
+            .map(|next| format!("|{before}{next}{letter}{}", &after[1..]))
+            .unwrap_or_default();
         format!("{before}([a-z]?|{letter}[a-z]){after}{swapped}")
     })
 }
@@ -84,7 +97,9 @@ fn loosened(schema: &Json, is_closed: bool) -> Json {
         match keyword.as_str() {
             "description" => loose[keyword] = value.clone(),
             "deprecated" => loose["doNotSuggest"] = value.clone(),
-            "$ref" => loose[keyword] = value.as_str().map(|it| it.replace("$defs", "definitions")).into(),
+            "$ref" => {
+                loose[keyword] = value.as_str().map(|it| it.replace("$defs", "definitions")).into()
+            }
             "properties" => {
                 loose[keyword] = value
                     .as_object()
@@ -93,7 +108,9 @@ fn loosened(schema: &Json, is_closed: bool) -> Json {
                     .map(|(name, it)| (name.clone(), loosened(it, is_closed)))
                     .collect()
             }
-            "items" | "additionalProperties" if value.is_object() => loose[keyword] = loosened(value, is_closed),
+            "items" | "additionalProperties" if value.is_object() => {
+                loose[keyword] = loosened(value, is_closed)
+            }
             "additionalProperties" | "minimum" | "maximum" => loose[keyword] = value.clone(),
             _ => {}
         }
@@ -114,7 +131,8 @@ fn loosened(schema: &Json, is_closed: bool) -> Json {
             };
             (loose["type"], loose["pattern"]) =
                 (json!([kind, "string", "null"]), format!("{REFERENCE}{spelled}").into());
-            loose["patternErrorMessage"] = format!("This must be {noun}, or a ${{...}} reference.").into();
+            loose["patternErrorMessage"] =
+                format!("This must be {noun}, or a ${{...}} reference.").into();
         }
     }
     loose

@@ -76,7 +76,8 @@ impl<'a> json::Node<'a, Tree> for &'a Node {
 impl<'a> json::Object<'a, Tree> for &'a Map {
     type Node = &'a Node;
     type MemberName = &'a str;
-    type MembersIter = std::iter::Map<std::slice::Iter<'a, Entry>, fn(&'a Entry) -> (&'a str, &'a Node)>;
+    type MembersIter =
+        std::iter::Map<std::slice::Iter<'a, Entry>, fn(&'a Entry) -> (&'a str, &'a Node)>;
 
     fn len(&self) -> usize {
         self.entries().len()

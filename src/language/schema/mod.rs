@@ -56,7 +56,8 @@ impl StructId {
 
     pub fn field(self, name: &str) -> Option<&'static Field> {
         let fields = self.fields();
-        let found = fields.binary_search_by(|it| it.name.len().cmp(&name.len()).then_with(|| it.name.cmp(name)));
+        let found = fields
+            .binary_search_by(|it| it.name.len().cmp(&name.len()).then_with(|| it.name.cmp(name)));
         found.ok().map(|at| &fields[at])
     }
 
@@ -99,7 +100,8 @@ impl Type {
 
     /// The type at a dotted path, in which `*` is any key or list item.
     pub fn at(self, path: &str) -> Option<Type> {
-        path.split('.').try_fold(self, |ty, step| ty.key(step).or(ty.item().filter(|_| step == "*")))
+        path.split('.')
+            .try_fold(self, |ty, step| ty.key(step).or(ty.item().filter(|_| step == "*")))
     }
 
     pub fn as_struct(self) -> Option<StructId> {

@@ -45,8 +45,10 @@ pub(super) struct Base {
 }
 
 pub fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
-    let digest =
-        parts.into_iter().fold(Sha256::new(), |digest, part| digest.chain_update(part).chain_update([0])).finalize();
+    let digest = parts
+        .into_iter()
+        .fold(Sha256::new(), |digest, part| digest.chain_update(part).chain_update([0]))
+        .finalize();
     digest.iter().take(10).map(|byte| format!("{byte:02x}")).collect()
 }
 
@@ -55,15 +57,23 @@ fn with_nested(file: &Path, depth: usize) -> Vec<PathBuf> {
     let is_list = depth < DEEPEST_REQUIREMENTS && file.extension().is_none_or(|it| it != "whl");
     let text = is_list.then(|| Disk.text(file)).flatten().unwrap_or_default();
     let named = text.lines().filter_map(|line| {
-        let rest = ["--requirement", "--constraint", "-r", "-c"].iter().find_map(|it| line.trim().strip_prefix(it))?;
+        let rest = ["--requirement", "--constraint", "-r", "-c"]
+            .iter()
+            .find_map(|it| line.trim().strip_prefix(it))?;
         shlex::split(rest.trim_start_matches('='))?.into_iter().next()
     });
-    named.flat_map(|name| with_nested(&file.with_file_name(name), depth + 1)).chain([file.into()]).collect()
+    named
+        .flat_map(|name| with_nested(&file.with_file_name(name), depth + 1))
+        .chain([file.into()])
+        .collect()
 }
 
 impl Libraries {
     pub fn named<'a>(requirements: impl IntoIterator<Item = &'a str>) -> Libraries {
-        Libraries { arguments: requirements.into_iter().map(String::from).collect(), inputs: Vec::new() }
+        Libraries {
+            arguments: requirements.into_iter().map(String::from).collect(),
+            inputs: Vec::new(),
+        }
     }
 
     /// The arguments of a `%pip install` that ran in `folder`. A local project is installed from its source.
@@ -71,14 +81,23 @@ impl Libraries {
         let mut libraries = Libraries::default();
         for argument in arguments.iter().filter(|it| !matches!(it.as_str(), "-e" | "--editable")) {
             let is_path = argument.contains(['.', '/']) && !argument.contains("://");
-            let paths = glob::expand(&Disk, if argument.starts_with('/') { "/".as_ref() } else { folder }, argument)
-                .filter(|it| is_path && !it.is_empty());
+            let paths = glob::expand(
+                &Disk,
+                if argument.starts_with('/') { "/".as_ref() } else { folder },
+                argument,
+            )
+            .filter(|it| is_path && !it.is_empty());
             libraries.arguments.extend(paths.is_none().then(|| argument.clone()));
             for path in paths.into_iter().flatten() {
+                libraries.arguments.extend(
+                    path.is_dir()
+                        .then(|| "--editable".into())
+                        .into_iter()
+                        .chain([path.display().to_string()]),
+                );
                 libraries
-                    .arguments
-                    .extend(path.is_dir().then(|| "--editable".into()).into_iter().chain([path.display().to_string()]));
-                libraries.inputs.extend(PROJECT_FILES.map(|name| path.join(name)).into_iter().chain([path]));
+                    .inputs
+                    .extend(PROJECT_FILES.map(|name| path.join(name)).into_iter().chain([path]));
             }
         }
         libraries
@@ -91,21 +110,29 @@ impl Libraries {
 
     pub fn of(environment: &Environment, session: &Session) -> Result<Libraries> {
         let runtime = &session.runtime;
-        let local =
-            |path: &str| runtime.storage.local(path).unwrap_or_else(|| path_clean::clean(runtime.root.join(path)));
-        let mut libraries = Libraries { arguments: environment.requirements.clone(), inputs: Vec::new() };
+        let local = |path: &str| {
+            runtime
+                .storage
+                .local(path)
+                .unwrap_or_else(|| path_clean::clean(runtime.root.join(path)))
+        };
+        let mut libraries =
+            Libraries { arguments: environment.requirements.clone(), inputs: Vec::new() };
         for file in environment.requirement_files.iter().map(|path| local(path)) {
             libraries.arguments.extend(["--requirement".into(), file.display().to_string()]);
             libraries.inputs.push(file);
         }
         for (folder, extras) in environment.projects.iter().map(|line| without_extras(line)) {
-            libraries.arguments.extend(["--editable".into(), format!("{}{extras}", local(folder).display())]);
+            libraries
+                .arguments
+                .extend(["--editable".into(), format!("{}{extras}", local(folder).display())]);
             libraries.inputs.extend(PROJECT_FILES.map(|name| local(folder).join(name)));
         }
         for (pattern, extras) in environment.wheels.iter().map(|line| without_extras(line)) {
             let path = local(pattern);
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let wheels = glob::expand(&Disk, path.parent().unwrap_or(&path), &name).unwrap_or_default();
+            let wheels =
+                glob::expand(&Disk, path.parent().unwrap_or(&path), &name).unwrap_or_default();
             ensure!(
                 !wheels.is_empty(),
                 anyhow::anyhow!("there is no `{pattern}` on this machine").context(InstallError)
@@ -167,10 +194,12 @@ impl Session {
             )?;
             let install = ["pip", "install", "--quiet", "--compile-bytecode", "--python"];
             self.run(self.installer(&uv)?.args(install).arg(folder).args(&libraries.arguments))?;
-            let lines = base
-                .packages
-                .iter()
-                .map(|path| format!("import site; site.addsitedir({})\n", serde_json::Value::from(path.as_str())));
+            let lines = base.packages.iter().map(|path| {
+                format!(
+                    "import site; site.addsitedir({})\n",
+                    serde_json::Value::from(path.as_str())
+                )
+            });
             Ok(std::fs::write(site_packages(folder)?.join("~base.pth"), lines.collect::<String>())?)
         })
         .context(InstallError)
@@ -207,39 +236,42 @@ impl Session {
             .output()?;
         Ok(known
             .insert(Arc::new(
-                serde_json::from_slice(&described.stdout).context("Python did not start; its output says why")?,
+                serde_json::from_slice(&described.stdout)
+                    .context("Python did not start; its output says why")?,
             ))
             .clone())
     }
 
     /// The `uv` on the path, or else one of our own, so that Python is all that a machine needs.
     fn uv(&self, base: &Base) -> Result<PathBuf> {
-        which::which_in("uv", self.runtime.variables.get("PATH"), &self.runtime.root).or_else(|_| {
-            let install = |folder: &Path| {
-                self.run(self.installer(base.executable.as_ref())?.args(["-m", "venv"]).arg(folder))?;
-                self.run(self.installer(&folder.join("bin/python"))?.args([
-                    "-m",
-                    "pip",
-                    "install",
-                    "--quiet",
-                    "--disable-pip-version-check",
-                    "uv",
-                ]))
-            };
-            self.build_once("uv", install)
-                .map(|folder| folder.join("bin/uv"))
-                .context("`uv` is not on the path, and could not be installed")
-        })
+        which::which_in("uv", self.runtime.variables.get("PATH"), &self.runtime.root).or_else(
+            |_| {
+                let install = |folder: &Path| {
+                    self.run(
+                        self.installer(base.executable.as_ref())?.args(["-m", "venv"]).arg(folder),
+                    )?;
+                    self.run(self.installer(&folder.join("bin/python"))?.args([
+                        "-m",
+                        "pip",
+                        "install",
+                        "--quiet",
+                        "--disable-pip-version-check",
+                        "uv",
+                    ]))
+                };
+                self.build_once("uv", install)
+                    .map(|folder| folder.join("bin/uv"))
+                    .context("`uv` is not on the path, and could not be installed")
+            },
+        )
     }
 
     /// An installer also gets the user's package index settings.
     fn installer(&self, program: &Path) -> Result<Command> {
         let mut command = self.command(program)?;
-        let settings = self
-            .runtime
-            .inherited
-            .iter()
-            .filter(|(name, _)| ["UV_", "PIP_", "XDG_"].iter().any(|start| name.starts_with(start)));
+        let settings = self.runtime.inherited.iter().filter(|(name, _)| {
+            ["UV_", "PIP_", "XDG_"].iter().any(|start| name.starts_with(start))
+        });
         command.envs(settings);
         Ok(command)
     }

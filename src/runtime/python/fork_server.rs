@@ -46,12 +46,16 @@ pub struct Channel<'a> {
 
 impl ForkServer {
     /// With `spark_packages`, it imports PySpark before its first fork.
-    pub fn start(session: &Session, python: &Path, spark_packages: Option<PathBuf>) -> Result<ForkServer> {
+    pub fn start(
+        session: &Session,
+        python: &Path,
+        spark_packages: Option<PathBuf>,
+    ) -> Result<ForkServer> {
         let (socket, theirs) = UnixStream::pair()?;
         let launcher = session.runtime.python_package()?.join("launch.py");
-        let mut command = session
-            .command(python)
-            .context("Python tasks need Python 3.9 or later; `run.python` in `bundle.toml` names one")?;
+        let mut command = session.command(python).context(
+            "Python tasks need Python 3.9 or later; `run.python` in `bundle.toml` names one",
+        )?;
         // It outlives this attempt, and ends with the runtime.
         let process = command
             .arg(launcher)
@@ -61,7 +65,11 @@ impl ForkServer {
             .spawn()
             .context("cannot start Python")?;
         session.runtime.watchdog.tell(process.id() as i32);
-        Ok(ForkServer { socket: socket.into(), process: process.into(), watchdog: session.runtime.watchdog.clone() })
+        Ok(ForkServer {
+            socket: socket.into(),
+            process: process.into(),
+            watchdog: session.runtime.watchdog.clone(),
+        })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -82,13 +90,19 @@ impl ForkServer {
 
 impl Channel<'_> {
     /// Sends the request, and answers the task's calls until it says that it is done. Returns what it said then.
-    pub fn converse(mut self, mut request: Json, mut answer: impl FnMut(&str, &Json) -> Result<Json>) -> Result<Json> {
+    pub fn converse(
+        mut self,
+        mut request: Json,
+        mut answer: impl FnMut(&str, &Json) -> Result<Json>,
+    ) -> Result<Json> {
         request["variables"][ATTEMPT_MARK] = self.session.stopper.mark().into();
         let mut request = Some(request);
         loop {
             let mut line = Vec::new();
-            let is_read =
-                (&mut self.stream).take(LONGEST_MESSAGE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0);
+            let is_read = (&mut self.stream)
+                .take(LONGEST_MESSAGE)
+                .read_until(b'\n', &mut line)
+                .is_ok_and(|length| length > 0);
             if !is_read {
                 bail!(if request.is_some() {
                     "Python did not start; its output says why"
@@ -96,12 +110,13 @@ impl Channel<'_> {
                     "Python ended without a result"
                 });
             }
-            let mut message: Json =
-                serde_json::from_slice(&line).context("the task sent something that is not a message")?;
+            let mut message: Json = serde_json::from_slice(&line)
+                .context("the task sent something that is not a message")?;
             let reply = match message["call"].as_str().unwrap_or_default() {
                 // The task waits for its request, so none of the user's code runs before it can be stopped.
                 "hello" => {
-                    self.group = message["pid"].as_u64().map(|pid| self.session.stopper.adopt(pid as u32));
+                    self.group =
+                        message["pid"].as_u64().map(|pid| self.session.stopper.adopt(pid as u32));
                     request.take().unwrap_or_default()
                 }
                 "done" => return Ok(message["result"].take()),
@@ -109,8 +124,10 @@ impl Channel<'_> {
                     "Python {} before the task had ended",
                     ending(ExitStatus::from_raw(message["status"].as_i64().unwrap_or(0) as i32))
                 ),
-                call => answer(call, &message)
-                    .map_or_else(|error| json!({ "error": format!("{error:#}") }), |value| json!({ "value": value })),
+                call => answer(call, &message).map_or_else(
+                    |error| json!({ "error": format!("{error:#}") }),
+                    |value| json!({ "value": value }),
+                ),
             };
             // If the task has died, the next read says how.
             self.stream.get_ref().write_all(format!("{reply}\n").as_bytes()).ok();

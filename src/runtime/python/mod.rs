@@ -55,8 +55,11 @@ impl Runtime {
             .map(PathBuf::from)
             .into_iter()
             .chain([self.settings.folder.join(".venv")]);
-        let found = || environments.map(|folder| folder.join("bin/python")).find(|python| python.exists());
-        let named = |name: &String| if name.contains('/') { self.settings.folder.join(name) } else { name.into() };
+        let found =
+            || environments.map(|folder| folder.join("bin/python")).find(|python| python.exists());
+        let named = |name: &String| {
+            if name.contains('/') { self.settings.folder.join(name) } else { name.into() }
+        };
         self.settings.run.python.as_ref().map(named).or_else(found).unwrap_or("python3".into())
     }
 }
@@ -65,19 +68,27 @@ impl Session {
     /// A new Python process that has these libraries and waits for its request.
     pub fn python(&self, libraries: &Libraries, may_use_spark: bool) -> Result<Channel<'_>> {
         let spark = may_use_spark.then(|| self.installed_spark_packages()).flatten();
-        let slot = lock(&self.runtime.python.servers).entry((libraries.clone(), spark.clone())).or_default().clone();
+        let slot = lock(&self.runtime.python.servers)
+            .entry((libraries.clone(), spark.clone()))
+            .or_default()
+            .clone();
         let server = {
             let mut slot = self.wait_for(&slot)?;
             match slot.as_ref().filter(|server| server.is_alive()) {
                 Some(server) => server.clone(),
-                None => slot.insert(ForkServer::start(self, &self.interpreter(libraries)?, spark)?.into()).clone(),
+                None => slot
+                    .insert(ForkServer::start(self, &self.interpreter(libraries)?, spark)?.into())
+                    .clone(),
             }
         };
         server.fork(self)
     }
 
     /// Takes a lock that another task may hold through a long install, unless this one is stopped first.
-    pub(super) fn wait_for<'a, T>(&self, mutex: &'a Mutex<T>) -> Result<std::sync::MutexGuard<'a, T>> {
+    pub(super) fn wait_for<'a, T>(
+        &self,
+        mutex: &'a Mutex<T>,
+    ) -> Result<std::sync::MutexGuard<'a, T>> {
         self.wait_until(|| mutex.try_lock().ok())
     }
 

@@ -15,8 +15,10 @@ fn sources(folder: &'static Dir) -> Vec<&'static include_dir::File<'static>> {
 /// The package's folder.
 pub(super) fn unpack(cache: &Path) -> Result<PathBuf> {
     let files = sources(&PACKAGE);
-    let home =
-        cache.join(format!("runtime-{}", super::environments::fingerprint(files.iter().map(|file| file.contents()))));
+    let home = cache.join(format!(
+        "runtime-{}",
+        super::environments::fingerprint(files.iter().map(|file| file.contents()))
+    ));
     if !home.exists() {
         let draft = tempfile::tempdir_in(cache)?;
         for file in files {
@@ -25,7 +27,8 @@ pub(super) fn unpack(cache: &Path) -> Result<PathBuf> {
             std::fs::write(path, file.contents())?;
         }
         // Another process may get there first, with the same files.
-        std::fs::rename(draft.path(), &home).or_else(|error| if home.exists() { Ok(()) } else { Err(error) })?;
+        std::fs::rename(draft.path(), &home)
+            .or_else(|error| if home.exists() { Ok(()) } else { Err(error) })?;
     }
     Ok(home.join("bundle_runtime"))
 }

@@ -36,42 +36,65 @@ fn dag(call: &Call, id: &str) -> Result<Resource> {
     }
     ensure!(
         jobs.len() < 2,
-        refuse(409, "AMBIGUOUS", format!("Several jobs are called `{id}`; use the name or the id of one."))
+        refuse(
+            409,
+            "AMBIGUOUS",
+            format!("Several jobs are called `{id}`; use the name or the id of one.")
+        )
     );
     jobs.into_iter().next().ok_or_else(|| missing(format!("DAG `{id}`")))
 }
 
 fn iso(time: Option<Millis>) -> Option<String> {
-    Some(Timestamp::from_millisecond(time?).ok()?.strftime("%Y-%m-%dT%H:%M:%S%.f+00:00").to_string())
+    Some(
+        Timestamp::from_millisecond(time?).ok()?.strftime("%Y-%m-%dT%H:%M:%S%.f+00:00").to_string(),
+    )
 }
 
 pub(super) fn trigger(call: &Call, version: &str, id: &str) -> Result<Json> {
     let (request, job) = (call.request, dag(call, id)?);
-    let bad = |message: String| refuse(if version == "v1" { 400 } else { 422 }, "BAD_REQUEST", message);
-    if let Some(name) =
-        request.arguments.as_object().into_iter().flat_map(Map::keys).find(|name| !FIELDS.contains(&name.as_str()))
+    let bad =
+        |message: String| refuse(if version == "v1" { 400 } else { 422 }, "BAD_REQUEST", message);
+    if let Some(name) = request
+        .arguments
+        .as_object()
+        .into_iter()
+        .flat_map(Map::keys)
+        .find(|name| !FIELDS.contains(&name.as_str()))
     {
         return Err(bad(format!("`{name}` is not a field of a DAG run.")));
     }
     let time = |name: &str| {
         request
             .text(name)
-            .map(|it| it.parse::<Timestamp>().map_err(|_| bad(format!("`{name}` must be a time with a UTC offset."))))
+            .map(|it| {
+                it.parse::<Timestamp>()
+                    .map_err(|_| bad(format!("`{name}` must be a time with a UTC offset.")))
+            })
             .transpose()
     };
     let (logical, older) = (time("logical_date")?, time("execution_date")?);
-    ensure!(logical.zip(older).is_none_or(|(a, b)| a == b), bad("`logical_date` and `execution_date` differ.".into()));
+    ensure!(
+        logical.zip(older).is_none_or(|(a, b)| a == b),
+        bad("`logical_date` and `execution_date` differ.".into())
+    );
     ensure!(
         time("run_after")?.is_none_or(|it| it <= Timestamp::now()),
         bad("A `run_after` in the future is not supported.".into())
     );
     let conf: Map<String, Json> = request.field("conf")?;
 
-    let mut order = Order::by_hand(&request.text("note").unwrap_or("started through Airflow's API".into()))?;
+    let mut order =
+        Order::by_hand(&request.text("note").unwrap_or("started through Airflow's API".into()))?;
     order.inputs.logical_time = logical.or(older).unwrap_or(order.inputs.logical_time);
-    order.inputs.parameters = conf.iter().map(|(name, value)| (name.clone(), as_text(value))).collect();
-    let usual =
-        || format!("manual__{}", logical.or(older).unwrap_or(Timestamp::now()).strftime("%Y-%m-%dT%H:%M:%S%.f+00:00"));
+    order.inputs.parameters =
+        conf.iter().map(|(name, value)| (name.clone(), as_text(value))).collect();
+    let usual = || {
+        format!(
+            "manual__{}",
+            logical.or(older).unwrap_or(Timestamp::now()).strftime("%Y-%m-%dT%H:%M:%S%.f+00:00")
+        )
+    };
     (order.cause.name, order.cause.details, order.cause.must_queue) =
         (Some(request.text("dag_run_id").unwrap_or_else(usual)), conf.into(), true);
     Ok(described(version, id, &call.run(&call.start(&job, order)?.to_string())?))
@@ -82,7 +105,10 @@ pub(super) fn get(call: &Call, version: &str, id: &str, name: &str) -> Result<Js
     Ok(described(
         version,
         id,
-        &call.store.run_named(&job.target, &job.key, name)?.ok_or_else(|| missing(format!("DAG run `{name}`")))?,
+        &call
+            .store
+            .run_named(&job.target, &job.key, name)?
+            .ok_or_else(|| missing(format!("DAG run `{name}`")))?,
     ))
 }
 
@@ -94,7 +120,8 @@ fn described(version: &str, dag: &str, run: &Run) -> Json {
         "logical_date": logical, "data_interval_start": logical, "data_interval_end": logical,
         "start_date": iso(run.start_time), "end_date": iso(run.end_time), "last_scheduling_decision": null,
     });
-    let duration = run.start_time.zip(run.end_time).map(|(start, end)| (end - start) as f64 / 1000.0);
+    let duration =
+        run.start_time.zip(run.end_time).map(|(start, end)| (end - start) as f64 / 1000.0);
     let own = match version {
         "v1" => json!({ "execution_date": logical, "external_trigger": true }),
         _ => json!({

@@ -23,27 +23,42 @@ pub(super) fn route(call: &Call, method: &str, segments: &[&str]) -> Result<Resp
     let (request, workspace) = (call.request, &call.server.workspace);
     let path = match segments {
         ["workspace", _] => request.required("path")?,
-        ["workspace-files", "import-file", rest @ ..] | ["fs", "files", rest @ ..] => format!("/{}", decoded(rest)),
+        ["workspace-files", "import-file", rest @ ..] | ["fs", "files", rest @ ..] => {
+            format!("/{}", decoded(rest))
+        }
         _ => return Err(no_route(call)),
     };
-    let is_plain = path.starts_with('/') && !path.contains('\0') && path.split('/').all(|name| name != "..");
+    let is_plain =
+        path.starts_with('/') && !path.contains('\0') && path.split('/').all(|name| name != "..");
     ensure!(is_plain, invalid(format!("`{path}` is not an absolute path in the workspace.")));
-    let download = |place: PathBuf| Ok(exchange::reply(200, "application/octet-stream", std::fs::read(place)?));
+    let download = |place: PathBuf| {
+        Ok(exchange::reply(200, "application/octet-stream", std::fs::read(place)?))
+    };
     let answer = || match (method, segments) {
-        ("POST", ["workspace", "mkdirs"]) => Ok(workspace.make_folder(&path).map(|()| json!({}))?),
+        ("POST", ["workspace", "mkdirs"]) => {
+            Ok(workspace.make_folder(&path).map(|()| json!({}))?)
+        }
         ("POST", ["workspace", "import"]) => import(call, &path),
-        ("POST", ["workspace-files", ..]) | ("PUT", ["fs", ..]) => write(call, &path, &request.content),
+        ("POST", ["workspace-files", ..]) | ("PUT", ["fs", ..]) => {
+            write(call, &path, &request.content)
+        }
         ("POST", ["workspace", "delete"]) | ("DELETE", ["fs", ..]) => delete(call, &path),
         ("GET", ["workspace", "export"]) => {
             Ok(json!({ "content": BASE64_STANDARD.encode(std::fs::read(find(call, &path)?.1)?) }))
         }
-        ("GET", ["workspace", "get-status"]) => find(call, &path).map(|(path, place)| status(&path, &place)),
+        ("GET", ["workspace", "get-status"]) => {
+            find(call, &path).map(|(path, place)| status(&path, &place))
+        }
         ("GET", ["workspace", "list"]) => {
-            let ((path, place), mut names) = (find(call, &path)?, Disk.list(&workspace.place(&path)));
+            let ((path, place), mut names) =
+                (find(call, &path)?, Disk.list(&workspace.place(&path)));
             names.sort();
-            let inside =
-                names.iter().map(|name| status(&format!("{}/{name}", path.trim_end_matches('/')), &place.join(name)));
-            Ok(json!({ "objects": if place.is_dir() { inside.collect() } else { vec![status(&path, &place)] } }))
+            let inside = names.iter().map(|name| {
+                status(&format!("{}/{name}", path.trim_end_matches('/')), &place.join(name))
+            });
+            Ok(
+                json!({ "objects": if place.is_dir() { inside.collect() } else { vec![status(&path, &place)] } }),
+            )
         }
         _ => Err(no_route(call)),
     };
@@ -68,23 +83,30 @@ pub(super) fn route(call: &Call, method: &str, segments: &[&str]) -> Result<Resp
 
 fn is_notebook(place: &Path) -> bool {
     let has_extension = place.extension().is_some_and(|own| EXTENSIONS.iter().any(|it| own == *it));
-    has_extension && Disk.text(place).is_some_and(|text| notebook::recognise(place, &text, false).is_ok())
+    has_extension
+        && Disk.text(place).is_some_and(|text| notebook::recognise(place, &text, false).is_ok())
 }
 
 /// The path as it is stored, and its place on disk.
 fn find(call: &Call, path: &str) -> Result<(String, PathBuf)> {
     let stored = |path: String| (path.clone(), call.server.workspace.place(&path));
-    let notebook = || EXTENSIONS.iter().map(|it| stored(format!("{path}.{it}"))).find(|(_, place)| is_notebook(place));
-    let exact = Some(stored(path.into())).filter(|(_, place)| place.exists() || in_workspace(path) == "/Workspace");
+    let notebook = || {
+        EXTENSIONS
+            .iter()
+            .map(|it| stored(format!("{path}.{it}")))
+            .find(|(_, place)| is_notebook(place))
+    };
+    let exact = Some(stored(path.into()))
+        .filter(|(_, place)| place.exists() || in_workspace(path) == "/Workspace");
     exact.or_else(notebook).ok_or_else(|| missing(format!("Path ({path})")))
 }
 
 fn status(path: &str, place: &Path) -> Json {
-    let mut status =
-        json!({ "path": path, "object_type": "DIRECTORY", "object_id": crate::plan::local_id(&in_workspace(path)) });
+    let mut status = json!({ "path": path, "object_type": "DIRECTORY", "object_id": crate::plan::local_id(&in_workspace(path)) });
     if let Some((stem, extension)) = path.rsplit_once('.').filter(|_| is_notebook(place)) {
         let language = LANGUAGES.iter().find(|it| it[1] == extension).unwrap_or(&LANGUAGES[0])[0];
-        (status["path"], status["object_type"], status["language"]) = (stem.into(), "NOTEBOOK".into(), language.into());
+        (status["path"], status["object_type"], status["language"]) =
+            (stem.into(), "NOTEBOOK".into(), language.into());
     } else if let Some(metadata) = place.metadata().ok().filter(|it| it.is_file()) {
         (status["object_type"], status["size"]) = ("FILE".into(), metadata.len().into());
     }
@@ -93,20 +115,26 @@ fn status(path: &str, place: &Path) -> Json {
 
 fn write(call: &Call, path: &str, content: &[u8]) -> Result<Json> {
     let is_written = call.server.workspace.write(path, content, call.request.flag("overwrite"))?;
-    ensure!(is_written, refuse(409, "RESOURCE_ALREADY_EXISTS", format!("Path ({path}) already exists.")));
+    ensure!(
+        is_written,
+        refuse(409, "RESOURCE_ALREADY_EXISTS", format!("Path ({path}) already exists."))
+    );
     Ok(json!({}))
 }
 
 fn import(call: &Call, path: &str) -> Result<Json> {
     let request = call.request;
     let content = match request.text("content").unwrap_or_default() {
-        _ if header(&request.headers, "content-type").starts_with("multipart/") => request.content.to_vec(),
+        _ if header(&request.headers, "content-type").starts_with("multipart/") => {
+            request.content.to_vec()
+        }
         encoded => BASE64_STANDARD
             .decode(encoded.replace(char::is_whitespace, ""))
             .map_err(|_| invalid("`content` is not base 64."))?,
     };
-    let with_extension =
-        |extension: &str| format!("{}.{extension}", path.strip_suffix(&format!(".{extension}")).unwrap_or(path));
+    let with_extension = |extension: &str| {
+        format!("{}.{extension}", path.strip_suffix(&format!(".{extension}")).unwrap_or(path))
+    };
     match (
         request.text("format").as_deref().unwrap_or("SOURCE"),
         LANGUAGES.iter().find(|it| request.arguments["language"] == it[0]),
@@ -115,17 +143,23 @@ fn import(call: &Call, path: &str) -> Result<Json> {
         ("JUPYTER", _) => write(call, &with_extension("ipynb"), &content),
         ("SOURCE", Some([_, extension, marker])) => {
             let header = format!("{marker} {}", notebook::HEADER);
-            let start = if content.starts_with(header.as_bytes()) { String::new() } else { header + "\n" };
+            let start =
+                if content.starts_with(header.as_bytes()) { String::new() } else { header + "\n" };
             write(call, &with_extension(extension), &[start.as_bytes(), &content].concat())
         }
-        ("SOURCE", None) => Err(invalid("A notebook's source needs its `language`; use the format AUTO for a file.")),
+        ("SOURCE", None) => Err(invalid(
+            "A notebook's source needs its `language`; use the format AUTO for a file.",
+        )),
         (other, _) => Err(invalid(format!("The format {other} is not supported."))),
     }
 }
 
 fn delete(call: &Call, path: &str) -> Result<Json> {
     let (path, place) = find(call, path)?;
-    ensure!(in_workspace(&path).matches('/').count() > 1, invalid("A top folder cannot be deleted."));
+    ensure!(
+        in_workspace(&path).matches('/').count() > 1,
+        invalid("A top folder cannot be deleted.")
+    );
     ensure!(
         call.request.flag("recursive") || Disk.list(&place).is_empty(),
         refuse(400, "DIRECTORY_NOT_EMPTY", format!("Folder ({path}) is not empty."))

@@ -49,7 +49,10 @@ impl Call<'_> {
         self.server.workspace.create(kind, &resource.settings)
     }
 
-    pub(in crate::server) fn save(&self, Resource { target, kind, id, settings, .. }: &Resource) -> Result<Json> {
+    pub(in crate::server) fn save(
+        &self,
+        Resource { target, kind, id, settings, .. }: &Resource,
+    ) -> Result<Json> {
         Embedded::new(&self.server.state, target).update(kind, id, settings).map(|()| json!({}))
     }
 
@@ -62,7 +65,10 @@ impl Call<'_> {
 
 /// Settings as they are stored: with the defaults that differ between versions or that clients expect to read.
 pub(super) fn completed(given: &Json, version: &str) -> Result<Json> {
-    let mut settings = given.as_object().cloned().ok_or_else(|| invalid("The job's settings must be an object."))?;
+    let mut settings = given
+        .as_object()
+        .cloned()
+        .ok_or_else(|| invalid("The job's settings must be an object."))?;
     settings.retain(|name, value| name != "access_control_list" && !value.is_null());
     settings.insert("format".into(), "MULTI_TASK".into());
     let defaults = [
@@ -75,7 +81,9 @@ pub(super) fn completed(given: &Json, version: &str) -> Result<Json> {
 }
 
 pub(super) fn create(call: &Call, version: &str) -> Result<Json> {
-    Ok(json!({ "job_id": call.add("jobs", completed(&call.request.arguments, version)?)?.parse::<i64>()? }))
+    Ok(
+        json!({ "job_id": call.add("jobs", completed(&call.request.arguments, version)?)?.parse::<i64>()? }),
+    )
 }
 
 pub(super) fn reset(call: &Call, version: &str) -> Result<Json> {
@@ -90,7 +98,8 @@ pub(super) fn reset(call: &Call, version: &str) -> Result<Json> {
 pub(super) fn update(call: &Call) -> Result<Json> {
     let mut job = call.job(&call.request.required("job_id")?)?;
     for (name, value) in call.request.field::<serde_json::Map<String, Json>>("new_settings")? {
-        match (KEYED_LISTS.iter().find(|(list, _)| *list == name), &mut job.settings[&name], value) {
+        match (KEYED_LISTS.iter().find(|(list, _)| *list == name), &mut job.settings[&name], value)
+        {
             (Some((_, key)), Json::Array(items), Json::Array(given)) => {
                 items.retain(|item| given.iter().all(|it| it[key] != item[key]));
                 items.extend(given);
@@ -99,10 +108,9 @@ pub(super) fn update(call: &Call) -> Result<Json> {
         }
     }
     for path in call.request.field::<Vec<String>>("fields_to_remove")? {
-        match path
-            .split_once('/')
-            .and_then(|(name, item)| Some((KEYED_LISTS.iter().find(|(list, _)| *list == name)?, item)))
-        {
+        match path.split_once('/').and_then(|(name, item)| {
+            Some((KEYED_LISTS.iter().find(|(list, _)| *list == name)?, item))
+        }) {
             Some(((list, key), item)) => job
                 .settings
                 .get_mut(list)
@@ -138,10 +146,9 @@ pub(super) fn list(call: &Call, version: &str) -> Result<Json> {
     let (jobs, next) = paging::resources(call.store, "jobs", name.as_deref(), skip, size)?;
     let item = |mut job: Json| {
         if !call.request.flag("expand_tasks") {
-            job["settings"]
-                .as_object_mut()
-                .into_iter()
-                .for_each(|it| it.retain(|name, _| KEYED_LISTS.iter().all(|(list, _)| list != name)));
+            job["settings"].as_object_mut().into_iter().for_each(|it| {
+                it.retain(|name, _| KEYED_LISTS.iter().all(|(list, _)| list != name))
+            });
         } else if paging::cut(&mut job["settings"], &LONG_LISTS, 0).is_some() {
             job["has_more"] = true.into();
         }

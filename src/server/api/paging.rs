@@ -33,7 +33,8 @@ pub(super) fn resources(
     skip: usize,
     size: usize,
 ) -> Result<(Vec<Resource>, Option<i64>)> {
-    let mut found = store.resources(Listing { kind, like, skip, limit: Some(size + 1), by_name: false })?;
+    let mut found =
+        store.resources(Listing { kind, like, skip, limit: Some(size + 1), by_name: false })?;
     let next = (found.len() > size).then_some((skip + size) as i64);
     found.truncate(size);
     Ok((found, next))
@@ -58,7 +59,9 @@ pub(super) fn cut(object: &mut Json, lists: &[&str], start: usize) -> Option<Str
             *items = items.drain(..).skip(start).take(PAGE).collect();
         }
     }
-    object.as_object_mut()?.retain(|name, value| !lists.contains(&name.as_str()) || *value != json!([]));
+    object
+        .as_object_mut()?
+        .retain(|name, value| !lists.contains(&name.as_str()) || *value != json!([]));
     has_more.then(|| (start + PAGE).to_string())
 }
 

@@ -39,7 +39,10 @@ pub(super) fn route(call: &Call, method: &str, path: &[&str]) -> Result<Json> {
                 !is_running(&latest(call, &pipeline)?),
                 refuse(409, "INVALID_STATE", "An update of this pipeline is under way.")
             );
-            ensure!(!call.request.flag("validate_only"), invalid("`validate_only` is not supported."));
+            ensure!(
+                !call.request.flag("validate_only"),
+                invalid("`validate_only` is not supported.")
+            );
             let mut order = Order::by_hand("started through the API")?;
             order.inputs.overrides.insert("pipeline_params".into(), call.request.arguments.clone());
             Ok(json!({ "update_id": call.start(&pipeline, order)?.to_string() }))
@@ -72,18 +75,26 @@ fn described(call: &Call, pipeline: &Resource) -> Result<Json> {
 
 fn specification(call: &Call) -> Json {
     let fields = call.request.arguments.as_object().into_iter().flatten();
-    let is_setting = |name: &str| !["id", "pipeline_id", "dry_run", "expected_last_modified"].contains(&name);
-    fields.filter(|(name, _)| is_setting(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
+    let is_setting =
+        |name: &str| !["id", "pipeline_id", "dry_run", "expected_last_modified"].contains(&name);
+    fields
+        .filter(|(name, _)| is_setting(name))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
 }
 
 fn create(call: &Call) -> Result<Json> {
     let settings = specification(call);
     ensure!(!call.request.flag("dry_run"), invalid("`dry_run` is not supported."));
-    let is_free =
-        call.request.flag("allow_duplicate_names") || call.server.workspace.find("pipelines", &settings)?.is_empty();
+    let is_free = call.request.flag("allow_duplicate_names")
+        || call.server.workspace.find("pipelines", &settings)?.is_empty();
     ensure!(
         is_free,
-        refuse(409, "RESOURCE_CONFLICT", format!("The name {} is used by another pipeline.", settings["name"]))
+        refuse(
+            409,
+            "RESOURCE_CONFLICT",
+            format!("The name {} is used by another pipeline.", settings["name"])
+        )
     );
     Ok(json!({ "pipeline_id": call.add("pipelines", settings)? }))
 }
@@ -94,9 +105,11 @@ fn list(call: &Call) -> Result<Json> {
         paging::size(call.request, "max_results", 25, 100)?,
         call.request.text("filter"),
     );
-    let pattern = |filter: &str| Some(filter.strip_prefix("name LIKE '")?.strip_suffix('\'')?.to_string());
-    let like =
-        filter.map(|it| pattern(&it).ok_or_else(|| invalid("The only filter is `name LIKE '...'`."))).transpose()?;
+    let pattern =
+        |filter: &str| Some(filter.strip_prefix("name LIKE '")?.strip_suffix('\'')?.to_string());
+    let like = filter
+        .map(|it| pattern(&it).ok_or_else(|| invalid("The only filter is `name LIKE '...'`.")))
+        .transpose()?;
     let (found, next) = paging::resources(call.store, "pipelines", like.as_deref(), skip, size)?;
     let items = found.iter().map(|it| described(call, it)).collect::<Result<_>>()?;
     Ok(paging::listing("statuses", items, next, "2.2"))

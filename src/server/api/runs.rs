@@ -14,7 +14,8 @@ use crate::server::exchange::{Request, header, invalid, invalid_state, overlay};
 use crate::store::{Filter, ONE_OFF, Rerun, Run, TOKEN};
 
 const LONG_LISTS: [&str; 4] = ["tasks", "iterations", "job_parameters", "repair_history"];
-const OUTPUTS: [&str; 6] = ["notebook_output", "run_job_output", "sql_output", "error", "error_trace", "task_values"];
+const OUTPUTS: [&str; 6] =
+    ["notebook_output", "run_job_output", "sql_output", "error", "error_trace", "task_values"];
 const LONGEST_LOG: u64 = 5 << 20;
 
 fn given_inputs(request: &Request, inputs: Inputs) -> Result<Inputs> {
@@ -23,20 +24,31 @@ fn given_inputs(request: &Request, inputs: Inputs) -> Result<Inputs> {
         .into_iter()
         .filter(|(_, value)| !value.is_null())
         .map(|(name, value)| (name, as_text(&value)));
-    let overrides =
-        LEGACY_OVERRIDES.iter().filter_map(|name| Some((name.to_string(), request.arguments.get(name)?.clone())));
-    let overrides = overrides.filter(|(_, value)| ![json!(null), json!({}), json!([])].contains(value)).collect();
-    Ok(Inputs { parameters: parameters.collect(), overrides, only: request.field("only")?, ..inputs })
+    let overrides = LEGACY_OVERRIDES
+        .iter()
+        .filter_map(|name| Some((name.to_string(), request.arguments.get(name)?.clone())));
+    let overrides = overrides
+        .filter(|(_, value)| ![json!(null), json!({}), json!([])].contains(value))
+        .collect();
+    Ok(Inputs {
+        parameters: parameters.collect(),
+        overrides,
+        only: request.field("only")?,
+        ..inputs
+    })
 }
 
 /// A token holds for one job, or for all one-off runs.
 fn order(request: &Request, scope: &str) -> Result<Order> {
-    let (order, token) = (Order::by_hand("started through the API")?, request.text("idempotency_token"));
+    let (order, token) =
+        (Order::by_hand("started through the API")?, request.text("idempotency_token"));
     ensure!(
         token.as_ref().is_none_or(|it| it.chars().count() <= 64),
         invalid("`idempotency_token` has at most 64 characters.")
     );
-    let queue = request.arguments["queue"].get("enabled").map(|it| as_text(it).eq_ignore_ascii_case("true"));
+    let queue = request.arguments["queue"]
+        .get("enabled")
+        .map(|it| as_text(it).eq_ignore_ascii_case("true"));
     Ok(Order {
         token: token.map(|token| format!("{scope}/{token}")),
         queue,
@@ -55,9 +67,14 @@ pub(super) fn run_now(call: &Call) -> Result<Json> {
 }
 
 pub(super) fn submit(call: &Call, version: &str) -> Result<Json> {
-    let (mut order, mut settings) = (order(call.request, ONE_OFF)?, jobs::completed(&call.request.arguments, version)?);
-    if let Some((_, Some(earlier))) =
-        order.token.as_ref().map(|token| call.store.mark(&format!("{TOKEN}{token}"))).transpose()?.flatten()
+    let (mut order, mut settings) =
+        (order(call.request, ONE_OFF)?, jobs::completed(&call.request.arguments, version)?);
+    if let Some((_, Some(earlier))) = order
+        .token
+        .as_ref()
+        .map(|token| call.store.mark(&format!("{TOKEN}{token}")))
+        .transpose()?
+        .flatten()
     {
         return started(call, earlier);
     }
@@ -68,8 +85,10 @@ pub(super) fn submit(call: &Call, version: &str) -> Result<Json> {
         .into_iter()
         .for_each(|it| it.retain(|name, _| name != "run_name" && name != "idempotency_token"));
     order.cause.is_one_off = true;
-    let job =
-        call.store.runnable(&call.add(ONE_OFF, settings)?)?.ok_or_else(|| invalid("The run's settings are gone."))?;
+    let job = call
+        .store
+        .runnable(&call.add(ONE_OFF, settings)?)?
+        .ok_or_else(|| invalid("The run's settings are gone."))?;
     started(call, call.start(&job, order)?)
 }
 
@@ -93,11 +112,9 @@ fn described(call: &Call) -> Result<(Run, Json, bool)> {
         return Ok((run.clone(), with_link(call, &run, whole), false));
     }
     let tasks = whole["tasks"].take();
-    let all = tasks
-        .as_array()
-        .into_iter()
-        .flatten()
-        .flat_map(|task| std::iter::once(task).chain(task["iterations"].as_array().into_iter().flatten()));
+    let all = tasks.as_array().into_iter().flatten().flat_map(|task| {
+        std::iter::once(task).chain(task["iterations"].as_array().into_iter().flatten())
+    });
     let task = all
         .into_iter()
         .find(|task| as_text(&task["run_id"]) == id)
@@ -133,10 +150,15 @@ pub(super) fn output(call: &Call) -> Result<Json> {
     let (run, view, is_task) = described(call)?;
     ensure!(
         is_task,
-        invalid("Retrieving the output of runs with multiple tasks is not supported. Use the run id of one task.")
+        invalid(
+            "Retrieving the output of runs with multiple tasks is not supported. Use the run id of one task."
+        )
     );
-    let mut output: Json = OUTPUTS.iter().filter_map(|name| Some((*name, view.get(name)?.clone()))).collect();
-    if let Some((text, range)) = call.store.read_log(run.id, view["run_id"].as_i64().unwrap_or(0), 0, LONGEST_LOG)? {
+    let mut output: Json =
+        OUTPUTS.iter().filter_map(|name| Some((*name, view.get(name)?.clone()))).collect();
+    if let Some((text, range)) =
+        call.store.read_log(run.id, view["run_id"].as_i64().unwrap_or(0), 0, LONGEST_LOG)?
+    {
         (output["logs"], output["logs_truncated"]) = (text.into(), (range.start > 0).into());
     }
     output["metadata"] = trimmed(call, view);
@@ -146,8 +168,12 @@ pub(super) fn output(call: &Call) -> Result<Json> {
 pub(super) fn list(call: &Call, version: &str) -> Result<Json> {
     let (request, size) = (call.request, paging::size(call.request, "limit", 20, 25)?);
     let (is_active, is_completed) = (request.flag("active_only"), request.flag("completed_only"));
-    ensure!(!(is_active && is_completed), invalid("`active_only` and `completed_only` exclude each other."));
-    let (job, run_type) = (request.text("job_id").map(|id| call.job(&id)).transpose()?, request.text("run_type"));
+    ensure!(
+        !(is_active && is_completed),
+        invalid("`active_only` and `completed_only` exclude each other.")
+    );
+    let (job, run_type) =
+        (request.text("job_id").map(|id| call.job(&id)).transpose()?, request.text("run_type"));
     let filter = Filter {
         is_active: (is_active || is_completed).then_some(is_active),
         is_one_off: run_type.as_ref().map(|it| it == "SUBMIT_RUN"),
@@ -165,7 +191,9 @@ pub(super) fn list(call: &Call, version: &str) -> Result<Json> {
         } else {
             view::summary(run)
         };
-        paging::cut(&mut view, &LONG_LISTS, 0).into_iter().for_each(|_| view["has_more"] = true.into());
+        paging::cut(&mut view, &LONG_LISTS, 0)
+            .into_iter()
+            .for_each(|_| view["has_more"] = true.into());
         Ok(with_link(call, run, view))
     };
     Ok(paging::listing(
@@ -177,7 +205,8 @@ pub(super) fn list(call: &Call, version: &str) -> Result<Json> {
 }
 
 pub(super) fn cancel(call: &Call) -> Result<Json> {
-    let (run, id) = (call.run(&call.request.required("run_id")?)?, call.request.number("run_id")?.unwrap_or(0));
+    let (run, id) =
+        (call.run(&call.request.required("run_id")?)?, call.request.number("run_id")?.unwrap_or(0));
     if run.id == id {
         return call.cancel(vec![id]);
     }
@@ -191,7 +220,11 @@ pub(super) fn cancel(call: &Call) -> Result<Json> {
 
 pub(super) fn cancel_all(call: &Call) -> Result<Json> {
     let only_queued = call.request.flag("all_queued_runs");
-    let id = if only_queued { call.request.text("job_id") } else { Some(call.request.required("job_id")?) };
+    let id = if only_queued {
+        call.request.text("job_id")
+    } else {
+        Some(call.request.required("job_id")?)
+    };
     call.cancel_runs(id.map(|id| call.job(&id)).transpose()?.as_ref(), only_queued)
 }
 

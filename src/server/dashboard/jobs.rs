@@ -26,13 +26,17 @@ fn find(call: &Call, id: &str) -> Result<Resource> {
 fn triggers(call: &Call, jobs: &[Resource]) -> Result<Vec<Json>> {
     let ids: Vec<String> = jobs.iter().map(|job| job.id.clone()).collect();
     call.server.engine.ask(move |service| {
-        service.refresh_triggers().map(|()| ids.iter().map(|id| json!(service.triggers.status(id))).collect())
+        service
+            .refresh_triggers()
+            .map(|()| ids.iter().map(|id| json!(service.triggers.status(id))).collect())
     })
 }
 
 pub(super) fn list(call: &Call) -> Result<Response> {
-    let (search, skip) =
-        (call.request.text("q"), call.request.number("from")?.unwrap_or(0).clamp(0, i32::MAX.into()) as usize);
+    let (search, skip) = (
+        call.request.text("q"),
+        call.request.number("from")?.unwrap_or(0).clamp(0, i32::MAX.into()) as usize,
+    );
     let like = search.as_ref().map(|it| format!("%{}%", like_literal(it)));
     let mut jobs = call.store.resources(Listing {
         kind: "jobs",
@@ -63,31 +67,45 @@ pub(super) fn list(call: &Call) -> Result<Response> {
 
 pub(super) fn show(call: &Call, id: &str) -> Result<Response> {
     let (job, before) = (find(call, id)?, call.request.number("before")?);
-    let mut runs = call.runs_of(Some(&job), Filter { before, limit: RUNS_IN_MATRIX + 1, ..Filter::default() })?;
+    let mut runs = call
+        .runs_of(Some(&job), Filter { before, limit: RUNS_IN_MATRIX + 1, ..Filter::default() })?;
     let older = runs.get(RUNS_IN_MATRIX).map(|run| run.id + 1);
     runs.truncate(RUNS_IN_MATRIX);
     let (target, key, inputs) = (job.target.clone(), job.key.clone(), Order::by_hand("")?.inputs);
     let plan = call.server.engine.ask(move |service| {
-        Ok(service.engine.jobs.plan(&target, &key, inputs)?.masked(&service.engine.secrets().values()))
+        Ok(service
+            .engine
+            .jobs
+            .plan(&target, &key, inputs)?
+            .masked(&service.engine.secrets().values()))
     })?;
 
-    let attempts = runs.iter().rev().map(|run| call.store.attempts(run.id)).collect::<Result<Vec<_>>>()?;
+    let attempts =
+        runs.iter().rev().map(|run| call.store.attempts(run.id)).collect::<Result<Vec<_>>>()?;
     let latest: Vec<_> = attempts.iter().map(|it| latest_attempts(it)).collect();
     let row = |task: &crate::plan::Task| {
         json!([
             task.key,
-            latest.iter().map(|it| words::attempt_state(it.get(task.key.as_str()).copied())).collect::<Vec<_>>()
+            latest
+                .iter()
+                .map(|it| words::attempt_state(it.get(task.key.as_str()).copied()))
+                .collect::<Vec<_>>()
         ])
     };
     let mut tasks: Vec<_> = plan.tasks.iter().collect();
     // Not all rows of a large job are in view, so those that have failed come first.
     if tasks.len() > ROWS_IN_VIEW {
         tasks.sort_by_cached_key(|task| {
-            latest.iter().all(|it| words::attempt_state(it.get(task.key.as_str()).copied()).1 != "bad")
+            latest
+                .iter()
+                .all(|it| words::attempt_state(it.get(task.key.as_str()).copied()).1 != "bad")
         });
     }
-    let shape =
-        |task: &crate::plan::Task| Shape { label: task.key.clone(), detail: words::kind(task), ..Shape::default() };
+    let shape = |task: &crate::plan::Task| Shape {
+        label: task.key.clone(),
+        detail: words::kind(task),
+        ..Shape::default()
+    };
     let values = json!({
         "id": job.id, "name": job.name(), "key": job.key, "target": job.target, "description": job.settings["description"],
         "triggers": triggers(call, std::slice::from_ref(&job))?.pop(), "runs": runs.iter().map(words::run).collect::<Json>(), "older": older,
@@ -101,12 +119,14 @@ pub(super) fn show(call: &Call, id: &str) -> Result<Response> {
 pub(super) fn start(call: &Call, id: &str) -> Result<Response> {
     let (request, mut order) = (call.request, Order::by_hand("started from the dashboard")?);
     let names = request.arguments.as_object().into_iter().flat_map(|it| it.keys());
-    order
-        .inputs
-        .parameters
-        .extend(names.filter_map(|name| Some((name.strip_prefix(PARAMETER)?.into(), request.text(name)?))));
-    for line in request.text("more").unwrap_or_default().lines().filter(|line| !line.trim().is_empty()) {
-        let (name, value) = line.split_once('=').ok_or_else(|| invalid(format!("`{line}` is not NAME=VALUE.")))?;
+    order.inputs.parameters.extend(
+        names.filter_map(|name| Some((name.strip_prefix(PARAMETER)?.into(), request.text(name)?))),
+    );
+    for line in
+        request.text("more").unwrap_or_default().lines().filter(|line| !line.trim().is_empty())
+    {
+        let (name, value) =
+            line.split_once('=').ok_or_else(|| invalid(format!("`{line}` is not NAME=VALUE.")))?;
         order.inputs.parameters.insert(name.trim().into(), value.trim().into());
     }
     if let Some(date) = request.text("date") {

@@ -18,10 +18,18 @@ const LOG_SHOWN: u64 = 256 << 10;
 
 pub(super) fn list(call: &Call) -> Result<Response> {
     let only = call.request.text("only").unwrap_or_default();
-    let filter = Filter { before: call.request.number("before")?, limit: RUNS_PER_PAGE + 1, ..Filter::default() };
+    let filter = Filter {
+        before: call.request.number("before")?,
+        limit: RUNS_PER_PAGE + 1,
+        ..Filter::default()
+    };
     let runs = call.runs_of(
         None,
-        Filter { only_failed: only == "failed", is_active: (only == "active").then_some(true), ..filter },
+        Filter {
+            only_failed: only == "failed",
+            is_active: (only == "active").then_some(true),
+            ..filter
+        },
     )?;
     let rows: Json = runs.iter().take(RUNS_PER_PAGE).map(words::run).collect();
     page(
@@ -57,8 +65,12 @@ pub(super) fn show(call: &Call, id: &str) -> Result<Response> {
         .iter()
         .find(|it| Some(it.id) == asked_attempt)
         .or_else(|| asked_task.as_deref().map_or_else(of_note, |key| latest.get(key).copied()));
-    let outer = chosen
-        .map(|it| it.item.as_ref().and_then(|(outer, ..)| attempts.iter().find(|it| it.id == *outer)).unwrap_or(it));
+    let outer = chosen.map(|it| {
+        it.item
+            .as_ref()
+            .and_then(|(outer, ..)| attempts.iter().find(|it| it.id == *outer))
+            .unwrap_or(it)
+    });
     let task = plan
         .tasks
         .iter()
@@ -68,8 +80,9 @@ pub(super) fn show(call: &Call, id: &str) -> Result<Response> {
     let shape = |own: &Task| {
         let (attempt, is_chosen) = (last_of(own), task.is_some_and(|it| it.key == own.key));
         let (state, class) = words::attempt_state(attempt);
-        let time =
-            attempt.and_then(|it| words::duration(it.start_time, it.end_time)).map(|it| format!(" · {}", span(it)));
+        let time = attempt
+            .and_then(|it| words::duration(it.start_time, it.end_time))
+            .map(|it| format!(" · {}", span(it)));
         let link = format!(
             "/runs/{}?task={}",
             run.id,
@@ -104,10 +117,15 @@ fn timeline(run: &Run, tasks: &[Task], attempts: &[Attempt]) -> Json {
         let time = time.unwrap_or_else(crate::engine::now);
         (time
             - run.start_time.unwrap_or(run.queue_time)
-            - pauses.iter().filter(|(at, _)| *at <= time).map(|(_, pause)| pause).sum::<i64>()) as f64
+            - pauses.iter().filter(|(at, _)| *at <= time).map(|(_, pause)| pause).sum::<i64>())
+            as f64
     };
-    let (length, mut own) = (clock(run.end_time).max(1.0) / 100.0, foldhash::HashMap::<&str, Vec<&Attempt>>::default());
-    attempts.iter().filter(|it| it.item.is_none()).for_each(|it| own.entry(&it.task).or_default().push(it));
+    let (length, mut own) =
+        (clock(run.end_time).max(1.0) / 100.0, foldhash::HashMap::<&str, Vec<&Attempt>>::default());
+    attempts
+        .iter()
+        .filter(|it| it.item.is_none())
+        .for_each(|it| own.entry(&it.task).or_default().push(it));
     let bar = |it: &&Attempt| {
         let (start, end) = (clock(it.start_time) / length, clock(it.end_time) / length);
         json!([
@@ -118,34 +136,53 @@ fn timeline(run: &Run, tasks: &[Task], attempts: &[Attempt]) -> Json {
     };
     let row = |task: &Task| {
         let own = own.get(task.key.as_str()).map_or(&[][..], Vec::as_slice);
-        let (last, bars) = (own.last().copied(), own.iter().filter(|it| it.start_time.is_some()).map(bar));
+        let (last, bars) =
+            (own.last().copied(), own.iter().filter(|it| it.start_time.is_some()).map(bar));
         let duration = last.and_then(|it| words::duration(it.start_time, it.end_time));
         json!({ "key": task.key, "state": words::attempt_state(last), "duration": duration, "bars": bars.collect::<Json>() })
     };
     tasks.iter().map(row).collect()
 }
 
-fn details(call: &Call, plan: &Plan, task: &Task, chosen: Option<&Attempt>, attempts: &[Attempt]) -> Result<Json> {
-    let mut view =
-        json!({ "key": task.key, "label": task.key, "kind": words::kind(task), "state": words::attempt_state(chosen) });
+fn details(
+    call: &Call,
+    plan: &Plan,
+    task: &Task,
+    chosen: Option<&Attempt>,
+    attempts: &[Attempt],
+) -> Result<Json> {
+    let mut view = json!({ "key": task.key, "label": task.key, "kind": words::kind(task), "state": words::attempt_state(chosen) });
     let Some(attempt) = chosen else { return Ok(view) };
     let brief = |it: &Attempt| {
-        let input = it.item.as_ref().map(|(.., input)| format!("{:.80}", crate::language::reference::as_text(input)));
+        let input = it
+            .item
+            .as_ref()
+            .map(|(.., input)| format!("{:.80}", crate::language::reference::as_text(input)));
         json!({ "id": it.id, "label": it.label(), "state": words::attempt_state(Some(it)), "duration": words::duration(it.start_time, it.end_time), "input": input })
     };
-    let outers: Vec<i64> =
-        attempts.iter().filter(|it| it.item.is_none() && it.task == task.key).map(|it| it.id).collect();
-    let inside =
-        attempts.iter().filter_map(|it| Some((it.item.as_ref().filter(|(outer, ..)| outers.contains(outer))?.1, it)));
-    let mut items: Vec<&Attempt> = inside.collect::<std::collections::BTreeMap<_, _>>().into_values().collect();
+    let outers: Vec<i64> = attempts
+        .iter()
+        .filter(|it| it.item.is_none() && it.task == task.key)
+        .map(|it| it.id)
+        .collect();
+    let inside = attempts.iter().filter_map(|it| {
+        Some((it.item.as_ref().filter(|(outer, ..)| outers.contains(outer))?.1, it))
+    });
+    let mut items: Vec<&Attempt> =
+        inside.collect::<std::collections::BTreeMap<_, _>>().into_values().collect();
     if items.len() > ITEMS_SHOWN {
         items.sort_by_key(|it| (!has_failed(it), it.outcome.is_some()));
     }
     let is_same_step = |it: &&Attempt| {
-        it.task == attempt.task && it.item.as_ref().map(|item| item.1) == attempt.item.as_ref().map(|item| item.1)
+        it.task == attempt.task
+            && it.item.as_ref().map(|item| item.1) == attempt.item.as_ref().map(|item| item.1)
     };
     let (log, range) = read_log(call, plan, attempt.id, 0, LOG_SHOWN)?;
-    let values = attempt.output.values.iter().map(|(key, value)| json!([key, format!("{:.2000}", value.to_string())]));
+    let values = attempt
+        .output
+        .values
+        .iter()
+        .map(|(key, value)| json!([key, format!("{:.2000}", value.to_string())]));
     let more = json!({
         "label": attempt.label(), "attempt": attempt, "values": values.collect::<Json>(),
         "tries": attempts.iter().filter(is_same_step).map(brief).collect::<Json>(), "has_log": attempt.item.is_some() || !["for each", "condition", "run job"].contains(&words::kind(task).as_str()),
@@ -157,10 +194,21 @@ fn details(call: &Call, plan: &Plan, task: &Task, chosen: Option<&Attempt>, atte
 }
 
 /// Tracebacks name files as the bundle does, and not by their long path in the snapshot.
-fn read_log(call: &Call, plan: &Plan, attempt: i64, from: u64, most: u64) -> Result<(String, std::ops::Range<u64>)> {
-    let (text, range) =
-        call.store.read_log(attempt / crate::store::ATTEMPTS_PER_RUN, attempt, from, most)?.unwrap_or_default();
-    let start = plan.snapshot.as_ref().map(|root| format!("File \"{}/", call.store.folder().join(root).display()));
+fn read_log(
+    call: &Call,
+    plan: &Plan,
+    attempt: i64,
+    from: u64,
+    most: u64,
+) -> Result<(String, std::ops::Range<u64>)> {
+    let (text, range) = call
+        .store
+        .read_log(attempt / crate::store::ATTEMPTS_PER_RUN, attempt, from, most)?
+        .unwrap_or_default();
+    let start = plan
+        .snapshot
+        .as_ref()
+        .map(|root| format!("File \"{}/", call.store.folder().join(root).display()));
     Ok((start.map(|start| text.replace(&start, "File \"")).unwrap_or(text), range))
 }
 
@@ -174,7 +222,8 @@ pub(super) fn log(call: &Call, id: &str) -> Result<Response> {
         from.unwrap_or(0),
         from.map_or(u64::MAX, |_| LOG_SHOWN),
     )?;
-    Ok(([("x-next", range.end.to_string())], reply(200, "text/plain; charset=utf-8", text)).into_response())
+    Ok(([("x-next", range.end.to_string())], reply(200, "text/plain; charset=utf-8", text))
+        .into_response())
 }
 
 pub(super) fn repair(call: &Call, id: &str) -> Result<Response> {

@@ -52,7 +52,8 @@ pub(super) fn run(run: &Run) -> Json {
 }
 
 pub(super) fn from_now(time: Millis) -> String {
-    let (seconds, units) = ((time - now()) / 1000, [(86_400, "d"), (3_600, "h"), (60, "min"), (1, "s")]);
+    let (seconds, units) =
+        ((time - now()) / 1000, [(86_400, "d"), (3_600, "h"), (60, "min"), (1, "s")]);
     match units.iter().find(|(size, _)| seconds.abs() >= *size) {
         None => "now".into(),
         Some((size, unit)) if seconds > 0 => format!("in {} {unit}", (seconds + size / 2) / size),
@@ -61,19 +62,38 @@ pub(super) fn from_now(time: Millis) -> String {
 }
 
 pub(super) fn utc(time: Millis) -> String {
-    jiff::Timestamp::from_millisecond(time).unwrap_or_default().strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+    jiff::Timestamp::from_millisecond(time)
+        .unwrap_or_default()
+        .strftime("%Y-%m-%d %H:%M:%S UTC")
+        .to_string()
 }
 
 pub(super) fn kind(task: &Task) -> String {
-    task.definition.keys().next().map(|it| it.trim_end_matches("_task").replace('_', " ")).unwrap_or_default()
+    task.definition
+        .keys()
+        .next()
+        .map(|it| it.trim_end_matches("_task").replace('_', " "))
+        .unwrap_or_default()
 }
 
 pub(super) fn picture(plan: &Plan, shape: impl Fn(&Task) -> Shape) -> String {
     let positions = plan.positions();
-    let edges = plan.tasks.iter().enumerate().flat_map(|(to, task)| task.depends_on.iter().map(move |edge| (edge, to)));
+    let edges = plan
+        .tasks
+        .iter()
+        .enumerate()
+        .flat_map(|(to, task)| task.depends_on.iter().map(move |edge| (edge, to)));
     let arrows = edges.filter_map(|(edge, to)| {
-        Some(Arrow { from: *positions.get(&edge.task_key)?, to, label: edge.outcome.clone().unwrap_or_default() })
+        Some(Arrow {
+            from: *positions.get(&edge.task_key)?,
+            to,
+            label: edge.outcome.clone().unwrap_or_default(),
+        })
     });
-    Picture { title: "The tasks".into(), shapes: plan.tasks.iter().map(shape).collect(), arrows: arrows.collect() }
-        .svg()
+    Picture {
+        title: "The tasks".into(),
+        shapes: plan.tasks.iter().map(shape).collect(),
+        arrows: arrows.collect(),
+    }
+    .svg()
 }

@@ -8,10 +8,13 @@ use granit_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::errors::{describe, too_deep};
 use super::{
-    DUPLICATE_KEY, EXTRA_DOCUMENT, LIMIT_EXCEEDED, MAX_ALIASED_VALUES, MAX_NESTING, MERGE_KEY_ORDER, YAML_SYNTAX,
+    DUPLICATE_KEY, EXTRA_DOCUMENT, LIMIT_EXCEEDED, MAX_ALIASED_VALUES, MAX_NESTING,
+    MERGE_KEY_ORDER, YAML_SYNTAX,
 };
 use crate::syntax::scalar::{is_timestamp, resolve_plain};
-use crate::syntax::{Diagnostic, Entry, FileId, Map, Node, Origin, Report, Sources, Span, Text, Value};
+use crate::syntax::{
+    Diagnostic, Entry, FileId, Map, Node, Origin, Report, Sources, Span, Text, Value,
+};
 
 type Outcome<T> = Result<T, Box<Diagnostic>>;
 
@@ -36,7 +39,12 @@ struct Builder<'a> {
     last_end: u32,
 }
 
-pub(super) fn build(sources: &Sources, file: FileId, text: &ArcStr, report: &Report) -> Outcome<Node> {
+pub(super) fn build(
+    sources: &Sources,
+    file: FileId,
+    text: &ArcStr,
+    report: &Report,
+) -> Outcome<Node> {
     let mut builder = Builder {
         parser: Parser::new_from_str(text),
         file,
@@ -64,9 +72,13 @@ pub(super) fn build(sources: &Sources, file: FileId, text: &ArcStr, report: &Rep
 impl<'a> Builder<'a> {
     fn next(&mut self) -> Outcome<(Event<'a>, Span)> {
         match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, Span::new(self.file, span.byte_range().unwrap_or_default()))),
+            Some(Ok((event, span))) => {
+                Ok((event, Span::new(self.file, span.byte_range().unwrap_or_default())))
+            }
             Some(Err(error)) => Err(describe(&error, self.file, self.text).into()),
-            None => Ok((Event::stream_end(), Span::new(self.file, self.text.len()..self.text.len()))),
+            None => {
+                Ok((Event::stream_end(), Span::new(self.file, self.text.len()..self.text.len())))
+            }
         }
     }
 
@@ -77,9 +89,12 @@ impl<'a> Builder<'a> {
                 (Event::StreamEnd { .. }, _) => return Ok(()),
                 (Event::Scalar { .. }, span) if span.range().is_empty() => {}
                 (event, span) if event.is_node() => {
-                    let problem =
-                        EXTRA_DOCUMENT.at(span, "everything from here on is ignored: it is a second document");
-                    self.report.add(problem.help("remove the `---` above, or move the rest to a file of its own"));
+                    let problem = EXTRA_DOCUMENT
+                        .at(span, "everything from here on is ignored: it is a second document");
+                    self.report.add(
+                        problem
+                            .help("remove the `---` above, or move the rest to a file of its own"),
+                    );
                     return Ok(());
                 }
                 _ => {}
@@ -91,11 +106,14 @@ impl<'a> Builder<'a> {
         if depth > MAX_NESTING {
             return Err(too_deep(span).into());
         }
-        let (values_before, deepest_before) = (self.values, std::mem::replace(&mut self.deepest, depth));
+        let (values_before, deepest_before) =
+            (self.values, std::mem::replace(&mut self.deepest, depth));
         self.values += 1;
         self.last_end = span.end;
         let (mut node, anchor) = match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => (self.scalar(value, style, tag, span), anchor_id),
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                (self.scalar(value, style, tag, span), anchor_id)
+            }
             Event::SequenceStart { anchor_id, .. } => (self.list(span, depth)?, anchor_id),
             Event::MappingStart { anchor_id, .. } => (self.map(span, depth)?, anchor_id),
             Event::Alias { anchor_id, .. } => (self.alias(anchor_id, span, depth)?, 0),
@@ -112,12 +130,20 @@ impl<'a> Builder<'a> {
 
     fn shared(&self, text: Cow<'a, str>) -> Text {
         match text {
-            Cow::Borrowed(slice) => self.text.try_substr_from(slice).unwrap_or_else(|| slice.into()),
+            Cow::Borrowed(slice) => {
+                self.text.try_substr_from(slice).unwrap_or_else(|| slice.into())
+            }
             Cow::Owned(text) => text.into(),
         }
     }
 
-    fn scalar(&self, text: Cow<'a, str>, style: ScalarStyle, tag: Option<Cow<'a, Tag>>, span: Span) -> Node {
+    fn scalar(
+        &self,
+        text: Cow<'a, str>,
+        style: ScalarStyle,
+        tag: Option<Cow<'a, Tag>>,
+        span: Span,
+    ) -> Node {
         let text = self.shared(text);
         let Some(tag) = tag else {
             if !matches!(style, ScalarStyle::Plain { .. }) {
@@ -126,14 +152,20 @@ impl<'a> Builder<'a> {
             let origin = if is_timestamp(&text) { Origin::BareDate } else { Origin::Plain };
             return Node { origin, ..Node::new(resolve_plain(text), span) };
         };
-        let value = match (tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref(), resolve_plain(text.clone())) {
+        let value = match (
+            tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref(),
+            resolve_plain(text.clone()),
+        ) {
             (Some("str" | "timestamp"), _) => Value::String(text),
             (Some("int" | "float"), value @ Value::Number(_))
             | (Some("bool"), value @ Value::Bool(_))
             | (Some("null"), value @ Value::Null) => value,
             _ => {
-                let message = format!("bundles do not support the tag `{}` on this value", tag.original());
-                self.report.add(YAML_SYNTAX.at(span, message).help("a value that starts with `!` needs quotes"));
+                let message =
+                    format!("bundles do not support the tag `{}` on this value", tag.original());
+                self.report.add(
+                    YAML_SYNTAX.at(span, message).help("a value that starts with `!` needs quotes"),
+                );
                 Value::Invalid
             }
         };
@@ -142,13 +174,16 @@ impl<'a> Builder<'a> {
 
     fn alias(&mut self, anchor: usize, span: Span, depth: usize) -> Outcome<Node> {
         let Some(anchored) = self.anchors.get(&anchor) else {
-            return Err(YAML_SYNTAX.at(span, "this alias is inside the anchor that it names").into());
+            return Err(YAML_SYNTAX
+                .at(span, "this alias is inside the anchor that it names")
+                .into());
         };
         self.values += anchored.values;
         self.aliased_values += anchored.values;
         self.deepest = depth + anchored.height;
         if self.aliased_values > MAX_ALIASED_VALUES {
-            let message = format!("the aliases of this file expand to more than {MAX_ALIASED_VALUES} values");
+            let message =
+                format!("the aliases of this file expand to more than {MAX_ALIASED_VALUES} values");
             return Err(LIMIT_EXCEEDED.at(span, message).into());
         }
         if self.deepest > MAX_NESTING {
@@ -160,7 +195,9 @@ impl<'a> Builder<'a> {
 
     /// A flow collection ends at its bracket, a block at its last value.
     fn close(&mut self, start: Span, end: Span) -> Span {
-        if matches!(self.text.as_bytes().get(end.start as usize), Some(b']' | b'}')) && end.end > end.start {
+        if matches!(self.text.as_bytes().get(end.start as usize), Some(b']' | b'}'))
+            && end.end > end.start
+        {
             self.last_end = end.start + 1;
         }
         Span { end: self.last_end.max(start.start), ..start }
@@ -170,7 +207,9 @@ impl<'a> Builder<'a> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                (Event::SequenceEnd { .. }, end) => return Ok(Node::new(items, self.close(start, end))),
+                (Event::SequenceEnd { .. }, end) => {
+                    return Ok(Node::new(items, self.close(start, end)));
+                }
                 (event, span) => items.push(self.node(event, span, depth + 1)?),
             }
         }
@@ -206,8 +245,10 @@ impl<'a> Builder<'a> {
         for entry in self.open_entries.drain(first..) {
             let later = entry.key_span;
             if let Some(earlier) = map.insert(entry) {
-                let problem = DUPLICATE_KEY.at(later, format!("`{}` is set twice in this map", earlier.key));
-                let problem = problem.label("this value wins").related(earlier.key_span, "this one is lost");
+                let problem =
+                    DUPLICATE_KEY.at(later, format!("`{}` is set twice in this map", earlier.key));
+                let problem =
+                    problem.label("this value wins").related(earlier.key_span, "this one is lost");
                 self.report.add(problem.help("remove one, or join the two"));
             }
         }
@@ -244,9 +285,14 @@ impl<'a> Builder<'a> {
         };
         let is_inline_map = value.as_map().is_some() && value.origin != Origin::Alias;
         if merged.is_some() {
-            self.report.add(YAML_SYNTAX.at(span, "a map may have only one `<<`").help("write `<<: [*first, *second]`"));
+            self.report.add(
+                YAML_SYNTAX
+                    .at(span, "a map may have only one `<<`")
+                    .help("write `<<: [*first, *second]`"),
+            );
         } else if is_inline_map || maps.iter().any(|map| map.as_map().is_none()) {
-            self.report.add(YAML_SYNTAX.at(span, "`<<` takes an alias of a map, or a list of maps"));
+            self.report
+                .add(YAML_SYNTAX.at(span, "`<<` takes an alias of a map, or a list of maps"));
         }
         merged.get_or_insert_default().extend(maps);
     }
@@ -254,11 +300,18 @@ impl<'a> Builder<'a> {
     /// The map's own keys win; among the merged maps, the later one does.
     fn inherit(&self, map: &mut Map, merged: &[Node], span: Span) {
         let mut inherited = Map::default();
-        for entry in merged.iter().flat_map(Node::entries).filter(|entry| map.entry(&entry.key).is_none()) {
-            if let Some(lost) = inherited.insert(entry.clone()).filter(|lost| !lost.value.same_value(&entry.value)) {
-                let message = format!("two merged maps set `{}`; in bundles the later one wins", entry.key);
-                let problem = MERGE_KEY_ORDER.at(span, message).related(entry.key_span, "this value wins");
-                self.report.add(problem.related(lost.key_span, "other YAML tools would take this one"));
+        for entry in
+            merged.iter().flat_map(Node::entries).filter(|entry| map.entry(&entry.key).is_none())
+        {
+            if let Some(lost) =
+                inherited.insert(entry.clone()).filter(|lost| !lost.value.same_value(&entry.value))
+            {
+                let message =
+                    format!("two merged maps set `{}`; in bundles the later one wins", entry.key);
+                let problem =
+                    MERGE_KEY_ORDER.at(span, message).related(entry.key_span, "this value wins");
+                self.report
+                    .add(problem.related(lost.key_span, "other YAML tools would take this one"));
             }
         }
         inherited.into_entries().into_iter().for_each(|entry| drop(map.insert(entry)));

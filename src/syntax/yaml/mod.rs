@@ -64,11 +64,14 @@ rule! {
 /// The first document of a file, or `None` after a fault that leaves nothing to build on. An empty file is null.
 pub fn parse(sources: &Sources, id: FileId, report: &Report) -> Option<Node> {
     let file = sources.get(id)?;
-    if let Some(at) =
-        file.text.find(['\u{fffd}', '\0']).filter(|&at| file.malformed || file.text[at..].starts_with('\0'))
+    if let Some(at) = file
+        .text
+        .find(['\u{fffd}', '\0'])
+        .filter(|&at| file.malformed || file.text[at..].starts_with('\0'))
     {
         let problem = UNREADABLE_FILE.at(Span::new(id, at..at), "this file is not UTF-8 text");
-        report.add(problem.label("the first byte that does not fit").help("save the file as UTF-8"));
+        report
+            .add(problem.label("the first byte that does not fit").help("save the file as UTF-8"));
         return None;
     }
     builder::build(sources, id, &file.text, report).map_err(|problem| report.add(*problem)).ok()

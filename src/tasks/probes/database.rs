@@ -29,9 +29,11 @@ pub(super) fn first_cell(
     numbered.push_str(&query[done..]);
     match url.split_once(':') {
         // As in SQLAlchemy, three slashes come before a relative path and four before an absolute one.
-        Some(("sqlite", path)) => {
-            sqlite(&root.join(path.strip_prefix("///").or(path.strip_prefix("//")).unwrap_or(path)), &numbered, &bound)
-        }
+        Some(("sqlite", path)) => sqlite(
+            &root.join(path.strip_prefix("///").or(path.strip_prefix("//")).unwrap_or(path)),
+            &numbered,
+            &bound,
+        ),
         Some(("postgres" | "postgresql", _)) => postgresql(url, &numbered, &bound),
         _ => bail!("a connection starts with `sqlite:` or `postgresql://`"),
     }
@@ -58,12 +60,19 @@ fn sqlite(path: &Path, query: &str, values: &[&str]) -> Result<Option<bool>> {
 }
 
 fn postgresql(url: &str, query: &str, values: &[&str]) -> Result<Option<bool>> {
-    let (tls, _) = MakeRustlsConnect::with_native_certs().ok().context("this machine has no trusted certificates")?;
-    let mut client =
-        url.parse::<postgres::Config>()?.connect_timeout(std::time::Duration::from_secs(30)).connect(tls)?;
+    let (tls, _) = MakeRustlsConnect::with_native_certs()
+        .ok()
+        .context("this machine has no trusted certificates")?;
+    let mut client = url
+        .parse::<postgres::Config>()?
+        .connect_timeout(std::time::Duration::from_secs(30))
+        .connect(tls)?;
     let mut transaction = client.build_transaction().read_only(true).start()?;
     let row = transaction.query_raw(query, values.iter().map(|value| Untyped(value)))?.next()?;
-    Ok(row.map(|row| row.try_get::<_, Option<Truth>>(0)).transpose()?.map(|cell| cell.is_some_and(|it| it.0)))
+    Ok(row
+        .map(|row| row.try_get::<_, Option<Truth>>(0))
+        .transpose()?
+        .map(|cell| cell.is_some_and(|it| it.0)))
 }
 
 /// Text that the server reads as whatever type the query needs.
@@ -71,7 +80,11 @@ fn postgresql(url: &str, query: &str, values: &[&str]) -> Result<Option<bool>> {
 struct Untyped<'a>(&'a str);
 
 impl ToSql for Untyped<'_> {
-    fn to_sql(&self, _: &Type, out: &mut bytes::BytesMut) -> Result<IsNull, Box<dyn Error + Sync + Send>> {
+    fn to_sql(
+        &self,
+        _: &Type,
+        out: &mut bytes::BytesMut,
+    ) -> Result<IsNull, Box<dyn Error + Sync + Send>> {
         out.extend_from_slice(self.0.as_bytes());
         Ok(IsNull::No)
     }
@@ -93,7 +106,9 @@ impl FromSql<'_> for Truth {
     fn from_sql(ty: &Type, raw: &[u8]) -> Result<Truth, Box<dyn Error + Sync + Send>> {
         let is_set = |bytes: &[u8]| bytes.iter().any(|byte| *byte != 0);
         Ok(Truth(match *ty {
-            Type::BOOL | Type::INT2 | Type::INT4 | Type::INT8 | Type::FLOAT4 | Type::FLOAT8 => is_set(raw),
+            Type::BOOL | Type::INT2 | Type::INT4 | Type::INT8 | Type::FLOAT4 | Type::FLOAT8 => {
+                is_set(raw)
+            }
             // It starts with its count of digits, and zero has none.
             Type::NUMERIC => raw.get(..2).is_some_and(is_set),
             _ => !raw.is_empty(),

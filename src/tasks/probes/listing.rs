@@ -25,22 +25,33 @@ pub(super) fn is_hidden(path: &str) -> bool {
 fn walk(folder: &Path) -> Result<Listing> {
     let entries = walkdir::WalkDir::new(folder).follow_links(true).into_iter();
     let mut listing = Listing::new();
-    for entry in entries.filter_entry(|it| it.depth() == 0 || !is_hidden(&it.file_name().to_string_lossy())) {
+    for entry in
+        entries.filter_entry(|it| it.depth() == 0 || !is_hidden(&it.file_name().to_string_lossy()))
+    {
         let (metadata, entry) = match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
-            Err(error) if error.io_error().is_none_or(|it| it.kind() == std::io::ErrorKind::NotFound) => continue,
+            Err(error)
+                if error.io_error().is_none_or(|it| it.kind() == std::io::ErrorKind::NotFound) =>
+            {
+                continue;
+            }
             other => other?,
         };
         if metadata.is_file() && listing.len() <= MOST_FILES {
             let changed = jiff::Timestamp::try_from(metadata.modified()?)?.as_millisecond();
-            listing.insert(crate::config::files::relative(entry.path(), folder), (metadata.len() as i64, changed));
+            listing.insert(
+                crate::config::files::relative(entry.path(), folder),
+                (metadata.len() as i64, changed),
+            );
         }
     }
     Ok(listing)
 }
 
 pub fn list_files(runtime: &Runtime, url: &str) -> Result<Listing> {
-    let listing = super::local_place(runtime, url)
-        .map_or_else(|| super::object_files::list(url, &runtime.variables), |folder| walk(&folder))?;
+    let listing = super::local_place(runtime, url).map_or_else(
+        || super::object_files::list(url, &runtime.variables),
+        |folder| walk(&folder),
+    )?;
     ensure!(listing.len() <= MOST_FILES, "`{url}` holds more than {MOST_FILES} files");
     Ok(listing)
 }
@@ -54,13 +65,15 @@ pub fn list_tables(runtime: &Runtime, names: &[String]) -> Listing {
             .map(|it| utf8_percent_encode(it.trim_matches('`'), ESCAPED_IN_NAME).to_string())
             .collect::<Vec<_>>();
         let folder = runtime.storage.folder.join("tables").join(parts.join("/"));
-        let commits = walk(&folder.join("_delta_log"))
-            .ok()?
-            .into_iter()
-            .filter_map(|(file, (_, time))| Some((file.strip_suffix(".json")?.parse().ok()?, time)));
+        let commits =
+            walk(&folder.join("_delta_log")).ok()?.into_iter().filter_map(|(file, (_, time))| {
+                Some((file.strip_suffix(".json")?.parse().ok()?, time))
+            });
         Some((
             name.clone(),
-            commits.max().or_else(|| walk(&folder).ok()?.into_values().map(|(_, time)| (0, time)).max())?,
+            commits
+                .max()
+                .or_else(|| walk(&folder).ok()?.into_values().map(|(_, time)| (0, time)).max())?,
         ))
     };
     names.iter().filter_map(latest).collect()

@@ -17,8 +17,12 @@ use crate::runtime::Session;
 
 pub(super) fn check(session: &Session, probe: &Probe, context: &Context) -> Result<Report> {
     match probe {
-        Probe::File { path, folder, recursive } => files(session, &from_folder(folder, path)?, *recursive),
-        Probe::FolderPartition { path, folder, values } => partition(session, &from_folder(folder, path)?, values),
+        Probe::File { path, folder, recursive } => {
+            files(session, &from_folder(folder, path)?, *recursive)
+        }
+        Probe::FolderPartition { path, folder, values } => {
+            partition(session, &from_folder(folder, path)?, values)
+        }
         Probe::Sql { query, parameters, connection: Some(name), fail_on_empty } => {
             let Some(url) = session.runtime.settings.connections.get(name) else {
                 return Ok(Report::failed(
@@ -26,28 +30,41 @@ pub(super) fn check(session: &Session, probe: &Probe, context: &Context) -> Resu
                     format!("there is no `{name}` under `[connections]` in `bundle.toml`"),
                 ));
             };
-            let (url, root, query) =
-                (session.runtime.secrets.expand(url)?, session.runtime.settings.folder.clone(), query.clone());
-            let values = parameters.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
+            let (url, root, query) = (
+                session.runtime.secrets.expand(url)?,
+                session.runtime.settings.folder.clone(),
+                query.clone(),
+            );
+            let values =
+                parameters.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
             let first_cell = session
                 .stopper
                 .unless_stopped(move || database::first_cell(&url, &root, &query, &values))
                 .context("stopped")?;
             query_result(
-                first_cell
-                    .map_err(|error| anyhow::anyhow!("the query on `{name}` failed: {}", database::describe(&error)))?,
+                first_cell.map_err(|error| {
+                    anyhow::anyhow!("the query on `{name}` failed: {}", database::describe(&error))
+                })?,
                 *fail_on_empty,
             )
         }
         Probe::Python { path, function, parameters, environment } => {
-            let request =
-                Request::new(session, context, "probe", environment)?.file(&context.locate(session, path)?)?;
-            let time = context.run.inputs.logical_time.strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00").to_string();
-            let request = request.with("function", json!(function)).with("parameters", json!(parameters.to_string()));
-            let (report, said) = python::converse(session, request.with("logical_time", json!(time)), context)?;
+            let request = Request::new(session, context, "probe", environment)?
+                .file(&context.locate(session, path)?)?;
+            let time =
+                context.run.inputs.logical_time.strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00").to_string();
+            let request = request
+                .with("function", json!(function))
+                .with("parameters", json!(parameters.to_string()));
+            let (report, said) =
+                python::converse(session, request.with("logical_time", json!(time)), context)?;
             match said["is_ready"].as_bool() {
-                Some(false) => Ok(Report::not_yet(format!("waiting for `{function}` to return true"))),
-                None if report.status == Status::Succeeded => bail!("`{function}` exited instead of returning"),
+                Some(false) => {
+                    Ok(Report::not_yet(format!("waiting for `{function}` to return true")))
+                }
+                None if report.status == Status::Succeeded => {
+                    bail!("`{function}` exited instead of returning")
+                }
                 _ => Ok(report),
             }
         }
@@ -61,13 +78,22 @@ pub(super) fn check(session: &Session, probe: &Probe, context: &Context) -> Resu
                 query_result(cell, *fail_on_empty)
             })
         }
-        Probe::TablePartition { table, values } => {
-            on_spark(session, context, "partition_probe", ("table", &table.to_string()), values, |cell| {
-                let waiting =
-                    || Report::not_yet(format!("waiting for rows of `{table}` with {}", folders(values).join(" and ")));
+        Probe::TablePartition { table, values } => on_spark(
+            session,
+            context,
+            "partition_probe",
+            ("table", &table.to_string()),
+            values,
+            |cell| {
+                let waiting = || {
+                    Report::not_yet(format!(
+                        "waiting for rows of `{table}` with {}",
+                        folders(values).join(" and ")
+                    ))
+                };
                 Ok(if cell == Some(true) { Report::succeeded(String::new()) } else { waiting() })
-            })
-        }
+            },
+        ),
         Probe::ExternalTask { .. } => bail!("the engine checks `external_task` itself"),
     }
 }
@@ -81,8 +107,11 @@ fn on_spark(
     judge: impl Fn(Option<bool>) -> Result<Report>,
 ) -> Result<Report> {
     let request = Request::new(session, context, kind, &Default::default())?.with_spark();
-    let (report, said) =
-        python::converse(session, request.with(field, json!(text)).with("widgets", python::texts(values)), context)?;
+    let (report, said) = python::converse(
+        session,
+        request.with(field, json!(text)).with("widgets", python::texts(values)),
+        context,
+    )?;
     if report.status == Status::Succeeded { judge(said["cell"].as_bool()) } else { Ok(report) }
 }
 
@@ -132,7 +161,12 @@ fn find(
                 .into_iter()
                 .find(|base| path.starts_with(base))
                 .map_or("/".as_ref(), |it| it.as_path());
-            Ok(local_files::find(base, &path.strip_prefix(base)?.to_string_lossy(), recursive, &accept))
+            Ok(local_files::find(
+                base,
+                &path.strip_prefix(base)?.to_string_lossy(),
+                recursive,
+                &accept,
+            ))
         }
         None => {
             let (url, settings) = (pattern.to_string(), runtime.variables.clone());
@@ -146,7 +180,9 @@ fn find(
 
 fn files(session: &Session, pattern: &str, recursive: bool) -> Result<Report> {
     Ok(match find(session, pattern, recursive, |_| true)? {
-        Some(found) => Report::succeeded(format!("found `{}`", found.rsplit('/').next().unwrap_or_default())),
+        Some(found) => {
+            Report::succeeded(format!("found `{}`", found.rsplit('/').next().unwrap_or_default()))
+        }
         None => Report::not_yet(format!("waiting for a file at `{pattern}`")),
     })
 }

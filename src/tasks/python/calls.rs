@@ -29,16 +29,23 @@ pub(super) struct Calls<'a> {
 impl Calls<'_> {
     pub fn run(&mut self) -> Result<Json> {
         loop {
-            let channel = self.session.python(&self.request.libraries, self.request.may_use_spark)?;
-            let mut said = channel.converse(self.request.body.clone(), |call, message| self.answer(call, message))?;
-            let Some(rest) = said.get_mut("restart").and_then(Json::as_object_mut) else { return Ok(said) };
-            std::mem::take(rest).into_iter().for_each(|(name, value)| self.request.body[name] = value);
+            let channel =
+                self.session.python(&self.request.libraries, self.request.may_use_spark)?;
+            let mut said = channel
+                .converse(self.request.body.clone(), |call, message| self.answer(call, message))?;
+            let Some(rest) = said.get_mut("restart").and_then(Json::as_object_mut) else {
+                return Ok(said);
+            };
+            std::mem::take(rest)
+                .into_iter()
+                .for_each(|(name, value)| self.request.body[name] = value);
         }
     }
 
     fn answer(&mut self, call: &str, message: &Json) -> Result<Json> {
         let (session, secrets) = (self.session, &self.session.runtime.secrets);
-        let text = |name: &str| message[name].as_str().with_context(|| format!("`{name}` must be text"));
+        let text =
+            |name: &str| message[name].as_str().with_context(|| format!("`{name}` must be text"));
         match call {
             "set_value" => self.set_value(text("key")?, &message["value"]),
             "get_value" => self.get_value(text("task")?, text("key")?, message["default"] == true),
@@ -48,15 +55,21 @@ impl Calls<'_> {
             "spark" => session.spark_server(),
             "install" => {
                 let arguments: Vec<String> = serde_json::from_value(message["arguments"].clone())?;
-                self.request.libraries.extend(Libraries::from_pip(&arguments, text("folder")?.as_ref()));
+                self.request
+                    .libraries
+                    .extend(Libraries::from_pip(&arguments, text("folder")?.as_ref()));
                 Ok(json!(site_packages(&session.environment(&self.request.libraries)?)?))
             }
             "include" => {
-                let (typed, widgets) =
-                    notebook::run_directive(text("directive")?).context("`%run` needs the path of a notebook")?;
-                Ok(json!({ "cells": request::cells(&other_notebook(text("caller")?, &typed)?)?, "widgets": widgets }))
+                let (typed, widgets) = notebook::run_directive(text("directive")?)
+                    .context("`%run` needs the path of a notebook")?;
+                Ok(
+                    json!({ "cells": request::cells(&other_notebook(text("caller")?, &typed)?)?, "widgets": widgets }),
+                )
             }
-            "run_notebook" => self.run_notebook(&other_notebook(text("caller")?, text("path")?)?, message),
+            "run_notebook" => {
+                self.run_notebook(&other_notebook(text("caller")?, text("path")?)?, message)
+            }
             other => bail!("the engine has no call `{other}`"),
         }
     }
@@ -65,21 +78,29 @@ impl Calls<'_> {
     fn set_value(&mut self, key: &str, value: &Json) -> Result<Json> {
         let (size, values) = (value.to_string().len(), &mut self.output.values);
         ensure!(size <= LARGEST_VALUE, "it is {size} bytes as JSON, and the limit is 48 KiB");
-        ensure!(values.len() < MOST_VALUES || values.contains_key(key), "a task may set {MOST_VALUES} values");
+        ensure!(
+            values.len() < MOST_VALUES || values.contains_key(key),
+            "a task may set {MOST_VALUES} values"
+        );
         values.insert(key.into(), value.clone());
         Ok(value.clone())
     }
 
     fn get_value(&self, task: &str, key: &str, has_default: bool) -> Result<Json> {
         let Context { attempt, run, plan, values } = self.context;
-        let values = if task == attempt.task { Some(&self.output.values) } else { values.get(task) };
-        let found = values.with_context(|| format!("job `{}` has no task `{task}`", run.job))?.get(key);
+        let values =
+            if task == attempt.task { Some(&self.output.values) } else { values.get(task) };
+        let found =
+            values.with_context(|| format!("job `{}` has no task `{task}`", run.job))?.get(key);
         let help = if plan.omitted.iter().any(|it| it == task) {
             format!("; pass `--task-value {task}.{key}=JSON`")
         } else {
             String::new()
         };
-        ensure!(found.is_some() || has_default, "task `{task}` has not set the value `{key}`{help}");
+        ensure!(
+            found.is_some() || has_default,
+            "task `{task}` has not set the value `{key}`{help}"
+        );
         Ok(found.map_or(json!({}), |value| json!({ "value": value })))
     }
 
@@ -94,12 +115,17 @@ impl Calls<'_> {
             .notebook(path)?
             .with("widgets", message["widgets"].clone())
             .with("widget_defaults", json!({}));
-        let request =
-            request.with("timeout", message["timeout"].as_f64().map_or(0, |seconds| seconds.ceil() as i32).into());
-        let mut inner = Calls { request, output: Output::default(), depth: self.depth + 1, ..*self };
+        let request = request.with(
+            "timeout",
+            message["timeout"].as_f64().map_or(0, |seconds| seconds.ceil() as i32).into(),
+        );
+        let mut inner =
+            Calls { request, output: Output::default(), depth: self.depth + 1, ..*self };
         let name = path.file_stem().unwrap_or_default().display();
         let mut said = inner.run().with_context(|| format!("notebook `{name}` failed"))?;
-        said["error"].as_str().map_or(Ok(()), |error| Err(anyhow::anyhow!("notebook `{name}` failed: {error}")))?;
+        said["error"]
+            .as_str()
+            .map_or(Ok(()), |error| Err(anyhow::anyhow!("notebook `{name}` failed: {error}")))?;
         Ok(said["result"].take())
     }
 }
@@ -108,7 +134,8 @@ impl Calls<'_> {
 fn other_notebook(caller: &str, typed: &str) -> Result<PathBuf> {
     let local = typed.strip_prefix("/Workspace").unwrap_or(typed);
     let (caller, relative) = local.strip_prefix('/').map_or((caller, local), |rest| ("/any", rest));
-    let place = if typed.starts_with('/') { "among this bundle's files" } else { "beside this one" };
+    let place =
+        if typed.starts_with('/') { "among this bundle's files" } else { "beside this one" };
     notebook::run_target(caller.as_ref(), relative, |path| Disk.text(path))
         .and_then(Result::ok)
         .with_context(|| format!("there is no notebook `{typed}` {place}"))

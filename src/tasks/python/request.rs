@@ -31,7 +31,9 @@ pub fn texts(parameters: &Parameters) -> Json {
 }
 
 pub(super) fn read(path: &Path) -> Result<String> {
-    let bytes = Disk.read(path, MAX_FILE_BYTES).with_context(|| format!("cannot read `{}`", path.display()))?;
+    let bytes = Disk
+        .read(path, MAX_FILE_BYTES)
+        .with_context(|| format!("cannot read `{}`", path.display()))?;
     let file = SourceFile::decode(path.into(), &bytes);
     if let Some(at) = file.text.find('\u{fffd}').filter(|_| file.malformed) {
         bail!(
@@ -54,20 +56,31 @@ pub(super) fn cells(path: &Path) -> Result<Json> {
 }
 
 impl Request {
-    pub fn new(session: &Session, context: &Context, kind: &str, environment: &Environment) -> Result<Request> {
+    pub fn new(
+        session: &Session,
+        context: &Context,
+        kind: &str,
+        environment: &Environment,
+    ) -> Result<Request> {
         let (runtime, Context { run, attempt, plan, .. }) = (&session.runtime, context);
         let with_secrets = |settings: &Parameters| -> Result<Json> {
             settings
                 .iter()
-                .map(|(name, value)| Ok((name.clone(), Json::from(runtime.secrets.expand(&value.to_string())?))))
+                .map(|(name, value)| {
+                    Ok((name.clone(), Json::from(runtime.secrets.expand(&value.to_string())?)))
+                })
                 .collect()
         };
-        let import_roots =
-            environment.import_roots.iter().map(|path| context.locate(session, path)).collect::<Result<Vec<_>>>()?;
-        let own_folders = [import_roots.clone(), vec![context.locate(session, &plan.sync_root)?]].concat();
-        let reachable = CLOUDS
+        let import_roots = environment
+            .import_roots
             .iter()
-            .filter(|(_, family)| runtime.settings.run.pass_env.iter().any(|name| name.starts_with(family)));
+            .map(|path| context.locate(session, path))
+            .collect::<Result<Vec<_>>>()?;
+        let own_folders =
+            [import_roots.clone(), vec![context.locate(session, &plan.sync_root)?]].concat();
+        let reachable = CLOUDS.iter().filter(|(_, family)| {
+            runtime.settings.run.pass_env.iter().any(|name| name.starts_with(family))
+        });
         let body = json!({
             "kind": kind,
             "folder": runtime.root,
@@ -102,7 +115,8 @@ impl Request {
     pub fn file(mut self, path: &Path) -> Result<Request> {
         // Python reads a script itself, in the encoding that it declares.
         let text = Disk.text(path).with_context(|| format!("cannot read `{}`", path.display()))?;
-        self.may_use_spark = ["spark.", "pyspark", "%sql", "-- Databricks"].iter().any(|sign| text.contains(sign));
+        self.may_use_spark =
+            ["spark.", "pyspark", "%sql", "-- Databricks"].iter().any(|sign| text.contains(sign));
         Ok(self.with("path", json!(path)).with("folder", json!(path.parent())))
     }
 

@@ -36,15 +36,20 @@ impl std::error::Error for Refusal {}
 pub(super) fn is_missing(error: &anyhow::Error) -> bool {
     // The Jobs API answers 400 for an unknown job.
     let says_so = |it: &Refusal| {
-        it.code == "INVALID_PARAMETER_VALUE" && it.message.trim_end_matches('.').ends_with("does not exist")
+        it.code == "INVALID_PARAMETER_VALUE"
+            && it.message.trim_end_matches('.').ends_with("does not exist")
     };
     error.downcast_ref::<Refusal>().is_some_and(|it| {
-        (it.status == 404 && it.code != "ENDPOINT_NOT_FOUND") || it.code.ends_with("DOES_NOT_EXIST") || says_so(it)
+        (it.status == 404 && it.code != "ENDPOINT_NOT_FOUND")
+            || it.code.ends_with("DOES_NOT_EXIST")
+            || says_so(it)
     })
 }
 
 pub(super) fn is_taken(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<Refusal>().is_some_and(|it| it.status == 409 || it.code.ends_with("ALREADY_EXISTS"))
+    error
+        .downcast_ref::<Refusal>()
+        .is_some_and(|it| it.status == 409 || it.code.ends_with("ALREADY_EXISTS"))
 }
 
 pub(super) fn is_not_empty(error: &anyhow::Error) -> bool {
@@ -71,7 +76,9 @@ pub(super) struct Client {
 impl Client {
     pub fn new(credentials: Credentials) -> Result<Client> {
         // A redirect could take a token, or a body that holds a secret, to another host.
-        let http = reqwest::blocking::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(TIME_LIMIT);
+        let http = reqwest::blocking::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .timeout(TIME_LIMIT);
         Ok(Client {
             credentials,
             http: http.user_agent(concat!("bundlec/", env!("CARGO_PKG_VERSION"))).build()?,
@@ -109,7 +116,10 @@ impl Client {
                     .bearer_auth(self.token()?),
             );
             let answer = request.send().and_then(|response| {
-                let wait = response.headers().get("retry-after").and_then(|it| it.to_str().ok()?.parse().ok());
+                let wait = response
+                    .headers()
+                    .get("retry-after")
+                    .and_then(|it| it.to_str().ok()?.parse().ok());
                 Ok((response.status().as_u16(), wait, response.bytes()?))
             });
             let (error, may_have_acted) = match answer {
@@ -119,7 +129,9 @@ impl Client {
                     if (status == 429 || (status == 503 && repeat == Repeat::Safe))
                         && start.elapsed().saturating_add(wait) < PATIENCE
                     {
-                        std::thread::sleep(wait + Duration::from_millis(20 * u64::from(tries.min(50))));
+                        std::thread::sleep(
+                            wait + Duration::from_millis(20 * u64::from(tries.min(50))),
+                        );
                         continue;
                     }
                     let error = anyhow::Error::from(refusal(status, &body));
@@ -161,7 +173,10 @@ impl Client {
         let mut token = whole["next_page_token"].clone();
         while let Some(asked) = token.as_str().filter(|token| !token.is_empty()) {
             let page = self.get(path, &[query, &[("page_token", asked)]].concat())?;
-            anyhow::ensure!(page["next_page_token"] != token, "the workspace sends the same page again and again");
+            anyhow::ensure!(
+                page["next_page_token"] != token,
+                "the workspace sends the same page again and again"
+            );
             token = page["next_page_token"].clone();
             append(&mut whole, page);
         }
@@ -173,7 +188,9 @@ fn append(whole: &mut Json, page: Json) {
     for (name, value) in page.as_object().into_iter().flatten() {
         match (&mut whole[name], value) {
             (Json::Array(items), Json::Array(more)) => items.extend(more.iter().cloned()),
-            (settings @ Json::Object(_), Json::Object(_)) if name == "settings" => append(settings, value.clone()),
+            (settings @ Json::Object(_), Json::Object(_)) if name == "settings" => {
+                append(settings, value.clone())
+            }
             (absent @ Json::Null, _) => *absent = value.clone(),
             _ => {}
         }
@@ -181,8 +198,14 @@ fn append(whole: &mut Json, page: Json) {
 }
 
 fn parse(body: &[u8]) -> Result<Json> {
-    let json = if body.is_empty() { serde_json::json!({}) } else { serde_json::from_slice(body).unwrap_or_default() };
-    Some(json).filter(Json::is_object).context("the answer is not a JSON object; is the host a workspace?")
+    let json = if body.is_empty() {
+        serde_json::json!({})
+    } else {
+        serde_json::from_slice(body).unwrap_or_default()
+    };
+    Some(json)
+        .filter(Json::is_object)
+        .context("the answer is not a JSON object; is the host a workspace?")
 }
 
 fn refusal(status: u16, body: &[u8]) -> Refusal {
@@ -191,5 +214,9 @@ fn refusal(status: u16, body: &[u8]) -> Refusal {
         .iter()
         .find_map(|field| json[field].as_str())
         .unwrap_or("the workspace refused");
-    Refusal { status, code: json["error_code"].as_str().unwrap_or_default().into(), message: message.into() }
+    Refusal {
+        status,
+        code: json["error_code"].as_str().unwrap_or_default().into(),
+        message: message.into(),
+    }
 }

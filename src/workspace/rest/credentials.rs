@@ -11,7 +11,8 @@ use crate::syntax::Node;
 
 type Settings = BTreeMap<String, String>;
 
-const KEYS: [&str; 6] = ["host", "token", "client_id", "client_secret", "auth_type", "token_audience"];
+const KEYS: [&str; 6] =
+    ["host", "token", "client_id", "client_secret", "auth_type", "token_audience"];
 
 /// It has no `Debug`, so that it cannot be printed by mistake.
 pub enum Method {
@@ -39,17 +40,25 @@ pub struct Credentials {
 
 /// The scheme, name and port, with nothing after them.
 fn origin(host: &str) -> Result<String> {
-    let url = Url::parse(&if host.contains("://") { host.into() } else { format!("https://{host}") })
-        .ok()
-        .filter(|_| !host.contains("${"));
-    Ok(url.with_context(|| format!("`{host}` is not the address of a workspace"))?.origin().ascii_serialization())
+    let url =
+        Url::parse(&if host.contains("://") { host.into() } else { format!("https://{host}") })
+            .ok()
+            .filter(|_| !host.contains("${"));
+    Ok(url
+        .with_context(|| format!("`{host}` is not the address of a workspace"))?
+        .origin()
+        .ascii_serialization())
 }
 
 fn variable<'a>(environment: &'a Settings, name: &str) -> Option<&'a str> {
     environment.get(name).map(String::as_str).filter(|value| !value.is_empty())
 }
 
-fn profile_name<'a>(tree: &'a Node, flag: Option<&'a str>, environment: &'a Settings) -> Option<&'a str> {
+fn profile_name<'a>(
+    tree: &'a Node,
+    flag: Option<&'a str>,
+    environment: &'a Settings,
+) -> Option<&'a str> {
     flag.or(variable(environment, "DATABRICKS_CONFIG_PROFILE")).or(tree.str_at("workspace.profile"))
 }
 
@@ -79,9 +88,16 @@ fn profiles(environment: &Settings) -> Result<BTreeMap<String, Settings>> {
 
 impl Credentials {
     /// A named profile stands alone. Otherwise the environment comes first, and then the one profile for the host.
-    pub fn find(tree: &Node, profile_flag: Option<&str>, environment: &Settings) -> Result<Credentials> {
+    pub fn find(
+        tree: &Node,
+        profile_flag: Option<&str>,
+        environment: &Settings,
+    ) -> Result<Credentials> {
         let from_environment = KEYS.iter().filter_map(|key| {
-            Some((key.to_string(), variable(environment, &format!("DATABRICKS_{}", key.to_uppercase()))?.into()))
+            Some((
+                key.to_string(),
+                variable(environment, &format!("DATABRICKS_{}", key.to_uppercase()))?.into(),
+            ))
         });
         let mut profile = profile_name(tree, profile_flag, environment).map(String::from);
         let mut settings: Settings = match &profile {
@@ -95,15 +111,27 @@ impl Credentials {
             settings.get("host").map(|it| origin(it)).transpose()?,
         );
         if let (Some(wanted), Some(given)) = (&wanted, &given) {
-            ensure!(wanted == given, "the target is for {wanted}, but the credentials are for {given}");
+            ensure!(
+                wanted == given,
+                "the target is for {wanted}, but the credentials are for {given}"
+            );
         }
-        let host =
-            wanted.or(given).context("no workspace is named; set `workspace.host`, DATABRICKS_HOST or a profile")?;
-        if profile.is_none() && !["token", "client_id", "auth_type"].iter().any(|key| settings.contains_key(*key)) {
+        let host = wanted
+            .or(given)
+            .context("no workspace is named; set `workspace.host`, DATABRICKS_HOST or a profile")?;
+        if profile.is_none()
+            && !["token", "client_id", "auth_type"].iter().any(|key| settings.contains_key(*key))
+        {
             let mut matching = profiles(environment)?;
-            matching.retain(|_, keys| keys.get("host").and_then(|it| origin(it).ok()).as_ref() == Some(&host));
-            ensure!(matching.len() <= 1, "several profiles are for {host}; choose one with `--profile`");
-            (profile, settings) = matching.pop_first().map_or((None, settings), |(name, keys)| (Some(name), keys));
+            matching.retain(|_, keys| {
+                keys.get("host").and_then(|it| origin(it).ok()).as_ref() == Some(&host)
+            });
+            ensure!(
+                matching.len() <= 1,
+                "several profiles are for {host}; choose one with `--profile`"
+            );
+            (profile, settings) =
+                matching.pop_first().map_or((None, settings), |(name, keys)| (Some(name), keys));
         }
         let setting = |key: &str| {
             settings
@@ -125,16 +153,23 @@ impl Credentials {
                 bail!("both a token and a client secret are set; DATABRICKS_AUTH_TYPE chooses one")
             }
             (None | Some("pat"), Some(token), ..) => Method::Token(token),
-            (None | Some("oauth-m2m"), _, Some(id), Some(secret), _) => Method::MachineToMachine { id, secret },
-            (None | Some("github-oidc"), _, Some(id), _, Some((url, token))) => {
-                Method::GitHub { id, url: url.into(), request_token: token.into(), audience: setting("token_audience") }
+            (None | Some("oauth-m2m"), _, Some(id), Some(secret), _) => {
+                Method::MachineToMachine { id, secret }
             }
+            (None | Some("github-oidc"), _, Some(id), _, Some((url, token))) => Method::GitHub {
+                id,
+                url: url.into(),
+                request_token: token.into(),
+                audience: setting("token_audience"),
+            },
             (Some("databricks-cli"), ..) => Method::OfficialCli { profile },
             (Some(other @ ("pat" | "oauth-m2m" | "github-oidc")), ..) => {
                 bail!("the credentials for `{other}` are incomplete")
             }
             (Some(other), ..) => {
-                bail!("`{other}` logins are not supported; use a token, OAuth or `databricks auth login`")
+                bail!(
+                    "`{other}` logins are not supported; use a token, OAuth or `databricks auth login`"
+                )
             }
             (None, ..) => bail!(
                 "there are no credentials for {host}; set DATABRICKS_TOKEN, or a client id and secret, or use a profile (`--local` acts on the embedded engine)"

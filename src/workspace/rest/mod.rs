@@ -19,7 +19,8 @@ use crate::language::reference::as_text;
 use client::Repeat::{Safe, Unsafe};
 use client::{Client, is_missing, is_not_empty, is_taken, unless_missing};
 
-pub const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
+pub const ESCAPED_IN_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 
 pub struct Rest {
     client: Client,
@@ -36,7 +37,11 @@ fn job_id(id: &str) -> Result<i64> {
 
 /// The path of a schema, a volume or a pipeline.
 fn object(kind: &str, id: &str) -> String {
-    format!("{}/{kind}/{}", if kind == "pipelines" { "2.0" } else { "2.1/unity-catalog" }, encoded(id))
+    format!(
+        "{}/{kind}/{}",
+        if kind == "pipelines" { "2.0" } else { "2.1/unity-catalog" },
+        encoded(id)
+    )
 }
 
 impl Rest {
@@ -78,12 +83,16 @@ impl Workspace for Rest {
 
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let query = [("path", path), ("direct_download", "true")];
-        unless_missing(self.client.call(Method::GET, "2.0/workspace/export", Safe, |request| request.query(&query)))
+        unless_missing(
+            self.client
+                .call(Method::GET, "2.0/workspace/export", Safe, |request| request.query(&query)),
+        )
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
         let listing =
-            unless_missing(self.client.get_all("2.0/workspace/list", &[("path", folder)]))?.unwrap_or_default();
+            unless_missing(self.client.get_all("2.0/workspace/list", &[("path", folder)]))?
+                .unwrap_or_default();
         let paths = items(&listing["objects"]).iter().filter_map(|it| it["path"].as_str());
         Ok(paths.filter_map(|path| path.rsplit('/').next()).map(String::from).collect())
     }
@@ -98,36 +107,59 @@ impl Workspace for Rest {
         let fill = |request: reqwest::blocking::RequestBuilder| {
             request.query(&[("overwrite", overwrite)]).body(content.to_vec()).timeout(time_limit)
         };
-        let upload = || self.client.call(method.clone(), &format!("{route}/{}", encoded(path)), Safe, fill);
-        let uploaded = upload().or_else(|error| match path.rsplit_once('/').filter(|_| is_missing(&error)) {
-            Some((folder, _)) => self.post("2.0/workspace/mkdirs", json!({ "path": folder })).and_then(|()| upload()),
-            None => Err(error),
-        });
-        uploaded.map(|_| true).or_else(|error| if !overwrite && is_taken(&error) { Ok(false) } else { Err(error) })
+        let upload =
+            || self.client.call(method.clone(), &format!("{route}/{}", encoded(path)), Safe, fill);
+        let uploaded =
+            upload().or_else(|error| match path.rsplit_once('/').filter(|_| is_missing(&error)) {
+                Some((folder, _)) => self
+                    .post("2.0/workspace/mkdirs", json!({ "path": folder }))
+                    .and_then(|()| upload()),
+                None => Err(error),
+            });
+        uploaded
+            .map(|_| true)
+            .or_else(|error| if !overwrite && is_taken(&error) { Ok(false) } else { Err(error) })
     }
 
     fn delete(&self, path: &str, deletion: Deletion) -> Result<()> {
         let deleted = if path.starts_with("/Volumes/") {
             self.client
-                .call(Method::DELETE, &format!("2.0/fs/files/{}", encoded(path)), Safe, |request| request)
+                .call(Method::DELETE, &format!("2.0/fs/files/{}", encoded(path)), Safe, |request| {
+                    request
+                })
                 .map(drop)
         } else {
-            let stored =
-                path.rsplit_once('.').filter(|_| deletion == Deletion::Notebook).map_or(path, |(stem, _)| stem);
-            self.post("2.0/workspace/delete", json!({ "path": stored, "recursive": deletion == Deletion::Tree }))
+            let stored = path
+                .rsplit_once('.')
+                .filter(|_| deletion == Deletion::Notebook)
+                .map_or(path, |(stem, _)| stem);
+            self.post(
+                "2.0/workspace/delete",
+                json!({ "path": stored, "recursive": deletion == Deletion::Tree }),
+            )
         };
-        unless_missing(deleted).map(drop).or_else(|error| if is_not_empty(&error) { Ok(()) } else { Err(error) })
+        unless_missing(deleted)
+            .map(drop)
+            .or_else(|error| if is_not_empty(&error) { Ok(()) } else { Err(error) })
     }
 
     fn share_folder(&self, path: &str, permissions: &[Json]) -> Result<()> {
         let folder = self.client.get("2.0/workspace/get-status", &[("path", path)])?;
-        self.set_permissions(&format!("/directories/{}", as_text(&folder["object_id"])), permissions)
+        self.set_permissions(
+            &format!("/directories/{}", as_text(&folder["object_id"])),
+            permissions,
+        )
     }
 
     fn get(&self, kind: &str, id: &str) -> Result<Option<Json>> {
         unless_missing(match kind {
-            "jobs" => self.client.get_all("2.2/jobs/get", &[("job_id", id)]).map(|mut job| job["settings"].take()),
-            "pipelines" => self.client.get(&object(kind, id), &[]).map(|mut pipeline| pipeline["spec"].take()),
+            "jobs" => self
+                .client
+                .get_all("2.2/jobs/get", &[("job_id", id)])
+                .map(|mut job| job["settings"].take()),
+            "pipelines" => {
+                self.client.get(&object(kind, id), &[]).map(|mut pipeline| pipeline["spec"].take())
+            }
             "permissions" => self.permissions(id),
             "grants" => self.grants(id),
             _ => self.client.get(&object(kind, id), &[]),
@@ -137,13 +169,18 @@ impl Workspace for Rest {
     fn find(&self, kind: &str, settings: &Json) -> Result<Vec<String>> {
         match natural_id(kind, settings) {
             Some(id) => Ok(self.get(kind, &id)?.map(|_| id).into_iter().collect()),
-            None => self.ids_named(kind.trim_end_matches('s'), settings["name"].as_str().unwrap_or_default()),
+            None => self.ids_named(
+                kind.trim_end_matches('s'),
+                settings["name"].as_str().unwrap_or_default(),
+            ),
         }
     }
 
     fn create(&self, kind: &str, settings: &Json) -> Result<String> {
         let (path, field) = match (kind, natural_id(kind, settings)) {
-            ("permissions" | "grants", Some(id)) => return self.update(kind, &id, settings).map(|()| id),
+            ("permissions" | "grants", Some(id)) => {
+                return self.update(kind, &id, settings).map(|()| id);
+            }
             ("jobs", _) => ("2.2/jobs/create".into(), "job_id"),
             ("pipelines", _) => ("2.0/pipelines".into(), "pipeline_id"),
             ("schemas" | "volumes", _) => (format!("2.1/unity-catalog/{kind}"), "full_name"),
@@ -155,13 +192,17 @@ impl Workspace for Rest {
 
     fn update(&self, kind: &str, id: &str, settings: &Json) -> Result<()> {
         match kind {
-            "jobs" => self.post("2.2/jobs/reset", json!({ "job_id": job_id(id)?, "new_settings": settings })),
-            "pipelines" => self.client.send(Method::PUT, &object(kind, id), Safe, settings).map(drop),
+            "jobs" => self
+                .post("2.2/jobs/reset", json!({ "job_id": job_id(id)?, "new_settings": settings })),
+            "pipelines" => {
+                self.client.send(Method::PUT, &object(kind, id), Safe, settings).map(drop)
+            }
             "permissions" => self.set_permissions(id, items(&settings["__embed__"])),
             "grants" => self.set_grants(id, items(&settings["__embed__"])),
             // Every other field is fixed at creation, and a change to one makes the plan recreate the object.
             _ => {
-                let mut changeable = json!({ "comment": settings["comment"].as_str().unwrap_or_default() });
+                let mut changeable =
+                    json!({ "comment": settings["comment"].as_str().unwrap_or_default() });
                 ["properties", "owner"]
                     .into_iter()
                     .filter(|field| settings.get(field).is_some())
@@ -178,22 +219,33 @@ impl Workspace for Rest {
         let query = match kind {
             // As in the official CLI, removing the block leaves access as it is.
             "permissions" | "grants" => return Ok(()),
-            "jobs" => return unless_missing(self.post("2.2/jobs/delete", json!({ "job_id": job_id(id)? }))).map(drop),
+            "jobs" => {
+                return unless_missing(
+                    self.post("2.2/jobs/delete", json!({ "job_id": job_id(id)? })),
+                )
+                .map(drop);
+            }
             "pipelines" => vec![("cascade", last_settings[super::CASCADE] != false)],
             "schemas" => vec![("force", true)],
             _ => Vec::new(),
         };
-        unless_missing(self.client.call(Method::DELETE, &object(kind, id), Safe, |request| request.query(&query)))
-            .map(drop)
+        unless_missing(
+            self.client
+                .call(Method::DELETE, &object(kind, id), Safe, |request| request.query(&query)),
+        )
+        .map(drop)
     }
 
     fn is_running(&self, kind: &str, id: &str) -> Result<bool> {
         let answer = match kind {
-            "jobs" => self.client.get("2.2/jobs/runs/list", &[("job_id", id), ("active_only", "true")]),
+            "jobs" => {
+                self.client.get("2.2/jobs/runs/list", &[("job_id", id), ("active_only", "true")])
+            }
             "pipelines" => self.client.get(&object(kind, id), &[]),
             _ => return Ok(false),
         };
-        Ok(unless_missing(answer)?.is_some_and(|it| !items(&it["runs"]).is_empty() || it["state"] == "RUNNING"))
+        Ok(unless_missing(answer)?
+            .is_some_and(|it| !items(&it["runs"]).is_empty() || it["state"] == "RUNNING"))
     }
 
     fn url(&self, kind: &str, id: &str) -> Option<String> {

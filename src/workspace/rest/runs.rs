@@ -26,7 +26,10 @@ fn wait(
             return Ok(answer);
         }
         if std::mem::replace(&mut last, state.into()) != state {
-            on_state(format!("{state} {}", answer["run_page_url"].as_str().unwrap_or_default()).trim_end());
+            on_state(
+                format!("{state} {}", answer["run_page_url"].as_str().unwrap_or_default())
+                    .trim_end(),
+            );
         }
         std::thread::sleep(pause);
         pause = (pause * 2).min(Duration::from_secs(10));
@@ -36,7 +39,9 @@ fn wait(
 /// Adds the inputs that are set to a request.
 fn with_inputs(mut request: Json, inputs: &Inputs) -> Json {
     let chosen = [("job_parameters", json!(inputs.parameters)), ("only", json!(inputs.only))];
-    let given = chosen.into_iter().chain(inputs.overrides.iter().map(|(name, value)| (name.as_str(), value.clone())));
+    let given = chosen
+        .into_iter()
+        .chain(inputs.overrides.iter().map(|(name, value)| (name.as_str(), value.clone())));
     given
         .filter(|(_, value)| *value != json!({}) && *value != json!([]))
         .for_each(|(name, value)| request[name] = value);
@@ -55,7 +60,10 @@ impl Rest {
             let query = [("limit", Some("25")), ("job_id", job), ("page_token", token.as_deref())];
             let page = self.client.get(
                 "2.2/jobs/runs/list",
-                &query.into_iter().filter_map(|(name, value)| Some((name, value?))).collect::<Vec<_>>(),
+                &query
+                    .into_iter()
+                    .filter_map(|(name, value)| Some((name, value?)))
+                    .collect::<Vec<_>>(),
             )?;
             runs.extend(items(&page["runs"]).iter().take(limit - runs.len()).cloned());
             token = page["next_page_token"].as_str().filter(|it| !it.is_empty()).map(String::from);
@@ -72,15 +80,25 @@ impl Rest {
             json!({ "job_id": job_id(job)?, "idempotency_token": uuid::Uuid::new_v4().to_string() }),
             inputs,
         );
-        Ok(as_text(&self.client.send(Method::POST, "2.2/jobs/run-now", Repeat::Safe, &request)?["run_id"]))
+        Ok(as_text(
+            &self.client.send(Method::POST, "2.2/jobs/run-now", Repeat::Safe, &request)?["run_id"],
+        ))
     }
 
     /// With no `tasks`, those that failed.
     pub fn repair_run(&self, run: &str, tasks: &[String], inputs: &Inputs) -> Result<()> {
-        let known = self.client.get_all("2.2/jobs/runs/get", &[("run_id", run), ("include_history", "true")])?;
-        let mut request = with_inputs(json!({ "run_id": known["run_id"], "rerun_dependent_tasks": true }), inputs);
-        let (field, chosen) =
-            if tasks.is_empty() { ("rerun_all_failed_tasks", json!(true)) } else { ("rerun_tasks", json!(tasks)) };
+        let known = self
+            .client
+            .get_all("2.2/jobs/runs/get", &[("run_id", run), ("include_history", "true")])?;
+        let mut request = with_inputs(
+            json!({ "run_id": known["run_id"], "rerun_dependent_tasks": true }),
+            inputs,
+        );
+        let (field, chosen) = if tasks.is_empty() {
+            ("rerun_all_failed_tasks", json!(true))
+        } else {
+            ("rerun_tasks", json!(tasks))
+        };
         request[field] = chosen;
         items(&known["repair_history"])
             .iter()
@@ -96,7 +114,8 @@ impl Rest {
 
     pub fn wait_for_run(&self, run: &str, on_state: &dyn Fn(&str)) -> Result<()> {
         let ask = || self.client.get("2.2/jobs/runs/get", &[("run_id", run)]);
-        wait(ask, "/state/life_cycle_state", ["TERMINATED", "SKIPPED", "INTERNAL_ERROR"], on_state).map(drop)
+        wait(ask, "/state/life_cycle_state", ["TERMINATED", "SKIPPED", "INTERNAL_ERROR"], on_state)
+            .map(drop)
     }
 
     /// The `runs/get` object, in which each task also has its output.
@@ -108,7 +127,8 @@ impl Rest {
                 .client
                 .get("2.2/jobs/runs/get-output", &[("run_id", &as_text(&task["run_id"]))])
                 .unwrap_or_default();
-            let fields = output.as_object().into_iter().flatten().filter(|(name, _)| *name != "metadata");
+            let fields =
+                output.as_object().into_iter().flatten().filter(|(name, _)| *name != "metadata");
             task.as_object()
                 .into_iter()
                 .flatten()
@@ -124,17 +144,27 @@ impl Rest {
     pub fn run_pipeline(&self, id: &str, inputs: &Inputs, on_state: &dyn Fn(&str)) -> Result<Json> {
         let request = inputs.overrides.get("pipeline_params").cloned().unwrap_or(json!({}));
         let started = as_text(
-            &self.client.send(Method::POST, &format!("2.0/pipelines/{id}/updates"), Repeat::Unsafe, &request)?["update_id"],
+            &self.client.send(
+                Method::POST,
+                &format!("2.0/pipelines/{id}/updates"),
+                Repeat::Unsafe,
+                &request,
+            )?["update_id"],
         );
         let ask = || self.client.get(&format!("2.0/pipelines/{id}/updates/{started}"), &[]);
-        let mut update = wait(ask, "/update/state", ["COMPLETED", "FAILED", "CANCELED"], on_state)?["update"].take();
+        let mut update = wait(ask, "/update/state", ["COMPLETED", "FAILED", "CANCELED"], on_state)?
+            ["update"]
+            .take();
         if update["state"] == "FAILED" {
-            let events =
-                self.client.get(&format!("2.0/pipelines/{id}/events"), &[("max_results", "100")]).unwrap_or_default();
+            let events = self
+                .client
+                .get(&format!("2.0/pipelines/{id}/events"), &[("max_results", "100")])
+                .unwrap_or_default();
             let errors = items(&events["events"])
                 .iter()
                 .filter(|it| it["level"] == "ERROR" && it["origin"]["update_id"] == started);
-            update["error"] = errors.filter_map(|it| it["message"].as_str()).collect::<Vec<_>>().join(" ").into();
+            update["error"] =
+                errors.filter_map(|it| it["message"].as_str()).collect::<Vec<_>>().join(" ").into();
         }
         Ok(update)
     }

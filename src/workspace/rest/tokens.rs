@@ -21,7 +21,11 @@ fn reply(request: RequestBuilder) -> Result<Json> {
     let response = request.send().map_err(reqwest::Error::without_url)?;
     let status = response.status();
     let body: Json = response.json().unwrap_or_default();
-    ensure!(status.is_success(), "{status}: {}", body["error"].as_str().unwrap_or("no reason given"));
+    ensure!(
+        status.is_success(),
+        "{status}: {}",
+        body["error"].as_str().unwrap_or("no reason given")
+    );
     Ok(body)
 }
 
@@ -36,10 +40,12 @@ pub(super) fn fetch(http: &Client, Credentials { host, method }: &Credentials) -
                 .form(&[("grant_type", "client_credentials"), ("scope", "all-apis")]),
         )?,
         Method::GitHub { id, url, request_token, audience } => {
-            let asked =
-                http.get(url).query(&[("audience", audience.as_ref().unwrap_or(&endpoint))]).bearer_auth(request_token);
-            let identity =
-                reply(asked).context("GitHub gave no identity token; the workflow needs `id-token: write`")?;
+            let asked = http
+                .get(url)
+                .query(&[("audience", audience.as_ref().unwrap_or(&endpoint))])
+                .bearer_auth(request_token);
+            let identity = reply(asked)
+                .context("GitHub gave no identity token; the workflow needs `id-token: write`")?;
             reply(http.post(endpoint).form(&[
                 ("grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"),
                 ("subject_token", identity["value"].as_str().unwrap_or_default()),
@@ -56,11 +62,14 @@ pub(super) fn fetch(http: &Client, Credentials { host, method }: &Credentials) -
                 .output()
                 .context("cannot run `databricks`")?;
             ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-            serde_json::from_slice(&output.stdout).ok().context("`databricks auth token` printed no token")?
+            serde_json::from_slice(&output.stdout)
+                .ok()
+                .context("`databricks auth token` printed no token")?
         }
     };
-    let lifetime =
-        Duration::from_secs(granted["expires_in"].as_u64().unwrap_or(300).saturating_sub(MARGIN).min(86_400));
+    let lifetime = Duration::from_secs(
+        granted["expires_in"].as_u64().unwrap_or(300).saturating_sub(MARGIN).min(86_400),
+    );
     Ok(Token {
         text: granted["access_token"].as_str().context("the reply holds no token")?.into(),
         renew_at: Some(Instant::now() + lifetime),

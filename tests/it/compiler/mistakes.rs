@@ -30,7 +30,8 @@ fn every_target() -> Options {
 
 /// The text as some editor might save it, with comments and blank lines strewn in.
 fn resave(text: &str, random: &mut fastrand::Rng) -> (Vec<u8>, Option<usize>) {
-    let padded = |line: &str| format!("{line}\n{}", ["", "", "", "", "\n", "# é, 中\n"][random.usize(..6)]);
+    let padded =
+        |line: &str| format!("{line}\n{}", ["", "", "", "", "\n", "# é, 中\n"][random.usize(..6)]);
     let text: String = text.lines().map(padded).collect();
     let marked = text.lines().position(|line| line.contains('»')).map(|at| at + 1);
     let text = text.replace('»', "").replace('\n', ["\n", "\r\n"][random.usize(..2)]);
@@ -44,14 +45,25 @@ fn resave(text: &str, random: &mut fastrand::Rng) -> (Vec<u8>, Option<usize>) {
 
 /// The bundle with the fault, and where it must be reported. Seed 0 leaves the files as they are.
 fn plant(mistake: &Mistake, seed: u64) -> (Memory, String) {
-    let mut files: BTreeMap<String, String> = fixture_files("shop").into_iter().chain(mistake.files.clone()).collect();
+    let mut files: BTreeMap<String, String> =
+        fixture_files("shop").into_iter().chain(mistake.files.clone()).collect();
     let text = files.entry(mistake.file.clone()).or_default();
-    assert!(text.contains(&mistake.old), "{}: no `{}` in {}", mistake.code, mistake.old, mistake.file);
+    assert!(
+        text.contains(&mistake.old),
+        "{}: no `{}` in {}",
+        mistake.code,
+        mistake.old,
+        mistake.file
+    );
     *text = text.replacen(&mistake.old, &mistake.new, 1);
     let (memory, mut random, mut line) = (Memory::default(), fastrand::Rng::with_seed(seed), None);
     for (path, text) in files {
-        let plain =
-            || (text.replace('»', "").into_bytes(), text.lines().position(|it| it.contains('»')).map(|at| at + 1));
+        let plain = || {
+            (
+                text.replace('»', "").into_bytes(),
+                text.lines().position(|it| it.contains('»')).map(|at| at + 1),
+            )
+        };
         let (bytes, marked) = if seed > 0 && path.ends_with(".yml") && mistake.code != "bad-root" {
             resave(&text, &mut random)
         } else {
@@ -66,7 +78,11 @@ fn plant(mistake: &Mistake, seed: u64) -> (Memory, String) {
 #[test]
 fn the_fixtures_are_clean() {
     for name in ["shop", "weather"] {
-        assert_eq!(places(&Memory::of(fixture_files(name)).compile(&every_target())), [""; 0], "{name}");
+        assert_eq!(
+            places(&Memory::of(fixture_files(name)).compile(&every_target())),
+            [""; 0],
+            "{name}"
+        );
     }
 }
 
@@ -77,10 +93,13 @@ fn each_is_reported_at_its_line_and_alone() {
         let judge = |seed| {
             let (files, expected) = plant(&mistake, seed);
             let found = places(&files.compile(&every_target()));
-            (found != [expected.clone()])
-                .then(|| format!("seed {seed}: {:?} should give {expected}, and gave {found:?}", mistake.new))
+            (found != [expected.clone()]).then(|| {
+                format!("seed {seed}: {:?} should give {expected}, and gave {found:?}", mistake.new)
+            })
         };
-        wrong.extend([0, 3 * number + 1, 3 * number + 2, 3 * number + 3].into_iter().find_map(judge));
+        wrong.extend(
+            [0, 3 * number + 1, 3 * number + 2, 3 * number + 3].into_iter().find_map(judge),
+        );
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
@@ -120,8 +139,11 @@ fn fixes_settle_and_keep_the_meaning() {
         };
         let (after, count) = settle(&files, ROOT_FILE.as_ref(), &every_target(), write).unwrap();
         assert_eq!((places(&after), count), (vec![], 1), "{}", mistake.new);
-        let is_same =
-            before.targets.iter().zip(&after.targets).all(|(before, after)| before.tree.same_value(&after.tree));
+        let is_same = before
+            .targets
+            .iter()
+            .zip(&after.targets)
+            .all(|(before, after)| before.tree.same_value(&after.tree));
         assert!(
             is_same || before.has_errors() || mistake.code == "deprecated-reference",
             "{} changed its meaning",
@@ -129,9 +151,15 @@ fn fixes_settle_and_keep_the_meaning() {
         );
 
         let now = files.bytes(&mistake.file);
-        let common = |pairs: &mut dyn Iterator<Item = (&u8, &u8)>| pairs.take_while(|(a, b)| a == b).count();
-        let kept = common(&mut saved.iter().zip(&now)) + common(&mut saved.iter().rev().zip(now.iter().rev()));
-        assert!(saved.len().saturating_sub(kept) <= 2 * mistake.new.len(), "{} touched other bytes", mistake.new);
+        let common =
+            |pairs: &mut dyn Iterator<Item = (&u8, &u8)>| pairs.take_while(|(a, b)| a == b).count();
+        let kept = common(&mut saved.iter().zip(&now))
+            + common(&mut saved.iter().rev().zip(now.iter().rev()));
+        assert!(
+            saved.len().saturating_sub(kept) <= 2 * mistake.new.len(),
+            "{} touched other bytes",
+            mistake.new
+        );
         fixed += 1;
     }
     assert!(fixed >= 6 * 10, "only {fixed} fixes were tried");
@@ -164,8 +192,13 @@ fn mangled_files_never_panic() {
         let mut files = fixture_files("shop");
         for (_, text) in files.iter_mut().filter(|(path, _)| path.ends_with(".yml")) {
             let start = text.floor_char_boundary(random.usize(..text.len()));
-            let start = if random.bool() { start } else { text[..start].rfind(": ").map_or(start, |at| at + 2) };
-            let end = text[start..].find('\n').map_or(start, |length| start + length * random.usize(..2));
+            let start = if random.bool() {
+                start
+            } else {
+                text[..start].rfind(": ").map_or(start, |at| at + 2)
+            };
+            let end =
+                text[start..].find('\n').map_or(start, |length| start + length * random.usize(..2));
             if random.bool() {
                 text.replace_range(start..end, scraps[random.usize(..scraps.len())]);
             }

@@ -10,9 +10,17 @@ const NOTEBOOK: &str = "# Databricks notebook source\n";
 /// The tree, and the codes that were reported.
 fn resolve_with(root: &str, others: &[(&str, &str)], options: Options) -> (Json, String) {
     let root = format!("bundle: {{name: b}}\n{root}");
-    let compilation = Memory::of(others.iter().copied().chain([("databricks.yml", root.as_str())])).compile(&options);
-    let codes = compilation.diagnostics.iter().map(|it| it.rule.code).filter(|code| *code != "unused-variable");
-    (compilation.targets.first().map_or(Json::Null, |it| it.tree.to_json()), codes.collect::<Vec<_>>().join(" "))
+    let compilation = Memory::of(others.iter().copied().chain([("databricks.yml", root.as_str())]))
+        .compile(&options);
+    let codes = compilation
+        .diagnostics
+        .iter()
+        .map(|it| it.rule.code)
+        .filter(|code| *code != "unused-variable");
+    (
+        compilation.targets.first().map_or(Json::Null, |it| it.tree.to_json()),
+        codes.collect::<Vec<_>>().join(" "),
+    )
 }
 
 #[track_caller]
@@ -28,10 +36,15 @@ fn codes(root: &str, others: &[(&str, &str)]) -> String {
 
 #[test]
 fn scalars_follow_the_dialect() {
-    let tree = resolve("definitions: [010, 0x1F, 1_000, 1:30, yes, True, ~, 1e3, 2024-01-01, !!str 5]", &[]);
-    assert_eq!(tree["definitions"], json!([10, 31, 1000, "1:30", "yes", true, null, 1000.0, "2024-01-01", "5"]));
-    let job =
-        "resources: {jobs: {j: {timeout_seconds: '60', queue: {enabled: off}, tags: {a: 1.10, b: 831877e8, c: 5}}}}";
+    let tree = resolve(
+        "definitions: [010, 0x1F, 1_000, 1:30, yes, True, ~, 1e3, 2024-01-01, !!str 5]",
+        &[],
+    );
+    assert_eq!(
+        tree["definitions"],
+        json!([10, 31, 1000, "1:30", "yes", true, null, 1000.0, "2024-01-01", "5"])
+    );
+    let job = "resources: {jobs: {j: {timeout_seconds: '60', queue: {enabled: off}, tags: {a: 1.10, b: 831877e8, c: 5}}}}";
     let (tree, codes) = resolve_with(job, &[], Options::default());
     let job = &tree["resources"]["jobs"]["j"];
     assert_eq!((&job["timeout_seconds"], &job["queue"]["enabled"]), (&json!(60), &json!(false)));
@@ -43,7 +56,10 @@ fn scalars_follow_the_dialect() {
 
 #[test]
 fn an_include_overrides_the_root_file_and_lists_concatenate() {
-    let files = [("b.yml", "definitions: {x: b, list: [3]}"), ("a.yml", "definitions: {x: a, list: [2], y: ~}")];
+    let files = [
+        ("b.yml", "definitions: {x: b, list: [3]}"),
+        ("a.yml", "definitions: {x: a, list: [2], y: ~}"),
+    ];
     let tree = resolve("include: ['*.yml']\ndefinitions: {x: root, y: kept, list: [1]}", &files);
     assert_eq!(tree["definitions"], json!({"x": "b", "y": "kept", "list": [1, 2, 3]}));
     assert_eq!(tree["include"], json!(["a.yml", "b.yml"]));
@@ -54,10 +70,13 @@ fn variables_take_the_highest_source() {
     let root = "variables: {a: {default: 1}, b: {default: 1}, c: {default: 1}, d: {default: 1}, e: {default: 1}, f: ~, g: {lookup: {job: x}}}
 targets: {dev: {variables: {a: t, b: t, c: t, d: t}}}
 definitions: ['${var.a}', '${var.b}', '${var.c}', '${var.d}', '${var.e}', '${var.f}', '${var.g}', '$${var.a}']";
-    let file =
-        [(".databricks/bundle/dev/variable-overrides.json", r#"{"a": "file", "b": "file", "c": "file", "g": "file"}"#)];
-    let environment =
-        [("BUNDLE_VAR_a", "env"), ("BUNDLE_VAR_b", "")].map(|(name, value)| (name.into(), value.into())).into();
+    let file = [(
+        ".databricks/bundle/dev/variable-overrides.json",
+        r#"{"a": "file", "b": "file", "c": "file", "g": "file"}"#,
+    )];
+    let environment = [("BUNDLE_VAR_a", "env"), ("BUNDLE_VAR_b", "")]
+        .map(|(name, value)| (name.into(), value.into()))
+        .into();
     let (tree, codes) = resolve_with(
         root,
         &file,
@@ -96,25 +115,32 @@ fn a_relative_path_starts_from_the_file_that_uses_it() {
 #[test]
 fn a_git_source_is_checked_only_when_it_is_this_repository() {
     let job = |url: &str| {
-        let source = format!("git_source: {{git_url: '{url}', git_provider: gitHub, git_branch: main}}");
+        let source =
+            format!("git_source: {{git_url: '{url}', git_provider: gitHub, git_branch: main}}");
         format!(
             "resources: {{jobs: {{j: {{{source}, tasks: [{{task_key: a, notebook_task: {{notebook_path: src/gone}}}}]}}}}}}"
         )
     };
     let git = [
         ("../.git/HEAD", "ref: refs/heads/main"),
-        ("../.git/config", "[remote \"origin\"]\n\turl = https://user:t0ken@example.com/us/repo.git"),
+        (
+            "../.git/config",
+            "[remote \"origin\"]\n\turl = https://user:t0ken@example.com/us/repo.git",
+        ),
     ];
     assert_eq!(
         resolve(&job("https://example.com/them/other"), &git)["bundle"]["git"]["origin_url"],
         "https://example.com/us/repo.git"
     );
-    let files = Memory::of(
-        git.into_iter()
-            .chain([("databricks.yml", format!("bundle: {{name: b}}\n{}", job("git@example.com:us/repo")).as_str())]),
-    );
+    let files = Memory::of(git.into_iter().chain([(
+        "databricks.yml",
+        format!("bundle: {{name: b}}\n{}", job("git@example.com:us/repo")).as_str(),
+    )]));
     let compilation = files.compile(&Options::default());
-    assert_eq!((places(&compilation), compilation.has_errors()), (vec!["databricks.yml:2 missing-file".into()], false));
+    assert_eq!(
+        (places(&compilation), compilation.has_errors()),
+        (vec!["databricks.yml:2 missing-file".into()], false)
+    );
 }
 
 #[test]
@@ -150,21 +176,30 @@ resources:
 
 #[test]
 fn growth_is_refused_quickly() {
-    let aliases: String = (1..30).map(|n| format!("  a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
+    let aliases: String =
+        (1..30).map(|n| format!("  a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     assert_eq!(codes(&format!("definitions:\n  a0: &a0 x\n{aliases}"), &[]), "limit-exceeded");
     for doubled in ["'${var.vP}${var.vP}'", "['${var.vP}', '${var.vP}']"] {
-        let variables: String =
-            (1..60).map(|n| format!("  v{n}: {{default: {}}}\n", doubled.replace('P', &(n - 1).to_string()))).collect();
+        let variables: String = (1..60)
+            .map(|n| {
+                format!("  v{n}: {{default: {}}}\n", doubled.replace('P', &(n - 1).to_string()))
+            })
+            .collect();
         let codes = codes(&format!("variables:\n  v0: {{default: x}}\n{variables}"), &[]);
         assert!(codes.split(' ').all(|code| code == "limit-exceeded"), "{codes}");
     }
-    let chain: String = (0..150).map(|n| format!("  v{n}: {{default: '${{var.v{}}}'}}\n", n + 1)).collect();
-    assert!(codes(&format!("variables:\n{chain}  v150: {{default: x}}"), &[]).starts_with("limit-exceeded"));
+    let chain: String =
+        (0..150).map(|n| format!("  v{n}: {{default: '${{var.v{}}}'}}\n", n + 1)).collect();
+    assert!(
+        codes(&format!("variables:\n{chain}  v150: {{default: x}}"), &[])
+            .starts_with("limit-exceeded")
+    );
 }
 
 #[test]
 fn code_checks_are_quiet_when_they_cannot_be_sure() {
-    let job = "resources: {jobs: {j: {tasks: [{task_key: a, notebook_task: {notebook_path: nb.py}}]}}}";
+    let job =
+        "resources: {jobs: {j: {tasks: [{task_key: a, notebook_task: {notebook_path: nb.py}}]}}}";
     let verdict = |code: &str| codes(job, &[("nb.py", &format!("{NOTEBOOK}{code}"))]);
     let read = "dbutils.widgets.get('w')";
     assert_eq!(verdict(&format!("import os\nx = int({read})")), "missing-widget");
@@ -193,7 +228,13 @@ fn code_checks_are_quiet_when_they_cannot_be_sure() {
     for doubt in doubts {
         assert_eq!(verdict(&format!("{doubt}\n{read}")), "", "{doubt}");
     }
-    for guarded in ["try:\n  R\nexcept Exception: pass", "def f():\n  R", "x = R if y else 1", "# R", "s = \"R\""] {
+    for guarded in [
+        "try:\n  R\nexcept Exception: pass",
+        "def f():\n  R",
+        "x = R if y else 1",
+        "# R",
+        "s = \"R\"",
+    ] {
         assert_eq!(verdict(&guarded.replace('R', read)), "", "{guarded}");
     }
 }
@@ -208,14 +249,20 @@ fn a_disabled_task_has_no_faults_of_code() {
 fn a_condition_on_a_parameter_is_checked_against_its_default() {
     let job = "resources: {jobs: {j: {parameters: [{name: n, default: 'DEFAULT'}],
   tasks: [{task_key: a, condition_task: {op: LESS_THAN, left: '{{job.parameters.n}}', right: '1'}}]}}}";
-    assert_eq!(["abc", "2", ""].map(|it| codes(&job.replace("DEFAULT", it), &[])), ["bad-condition", "", ""]);
+    assert_eq!(
+        ["abc", "2", ""].map(|it| codes(&job.replace("DEFAULT", it), &[])),
+        ["bad-condition", "", ""]
+    );
 }
 
 #[test]
 fn an_entry_point_may_be_a_function_of_a_package_in_any_folder() {
     let job = "resources: {jobs: {j: {tasks: [{task_key: a, existing_cluster_id: c,
   python_wheel_task: {package_name: lib, entry_point: go}}]}}}";
-    let project = [("pyproject.toml", "project = {name = 'lib'}"), ("python/lib/__init__.py", "def go(): pass")];
+    let project = [
+        ("pyproject.toml", "project = {name = 'lib'}"),
+        ("python/lib/__init__.py", "def go(): pass"),
+    ];
     assert_eq!(codes(job, &project), "");
 }
 
@@ -223,7 +270,10 @@ fn an_entry_point_may_be_a_function_of_a_package_in_any_folder() {
 fn a_number_inside_longer_text_keeps_its_spelling_and_warns() {
     let root = "variables: {v: {default: 1.10}}\nresources: {jobs: {j: {name: 'lib==${var.v}'}}}";
     let (tree, codes) = resolve_with(root, &[], Options::default());
-    assert_eq!((&tree["resources"]["jobs"]["j"]["name"], &*codes), (&json!("lib==1.10"), "number-as-text"));
+    assert_eq!(
+        (&tree["resources"]["jobs"]["j"]["name"], &*codes),
+        (&json!("lib==1.10"), "number-as-text")
+    );
 }
 
 #[test]
@@ -241,7 +291,8 @@ fn sql_that_cannot_be_read_for_certain_gets_no_verdict() {
 
 #[test]
 fn a_run_target_is_the_notebook_of_that_name() {
-    let job = "resources: {jobs: {j: {tasks: [{task_key: a, notebook_task: {notebook_path: nb.py}}]}}}";
+    let job =
+        "resources: {jobs: {j: {tasks: [{task_key: a, notebook_task: {notebook_path: nb.py}}]}}}";
     let (own, other) = (
         format!("{NOTEBOOK}# MAGIC %run ./lib/c"),
         format!("{NOTEBOOK}# MAGIC %python\n# MAGIC dbutils.notebook.run('./nb', 1)"),

@@ -9,7 +9,11 @@ fn each_way_of_logging_in() {
     let bundle = || Scratch::fixture("deployed").env("DATABRICKS_CONFIG_FILE", "profiles");
     let robot = || bundle().env("DATABRICKS_HOST", &host).env("DATABRICKS_CLIENT_ID", "robot");
     robot().env("DATABRICKS_CLIENT_SECRET", "good-secret").bundle("plan").expect(0);
-    let refused = robot().env("DATABRICKS_CLIENT_SECRET", "bad-secret").bundle("plan").expect(1).says("invalid_client");
+    let refused = robot()
+        .env("DATABRICKS_CLIENT_SECRET", "bad-secret")
+        .bundle("plan")
+        .expect(1)
+        .says("invalid_client");
     assert!(!refused.stderr.contains("bad-secret"));
     let in_github = robot().env("ACTIONS_ID_TOKEN_REQUEST_URL", &format!("{host}/github?v=2"));
     in_github.env("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "runner").bundle("plan").expect(0);
@@ -21,7 +25,8 @@ fn each_way_of_logging_in() {
     bundle().file("profiles", &profiles).env("DATABRICKS_HOST", &host).bundle("plan").expect(0);
     bundle().file("profiles", &profiles).bundle("plan -p play").expect(1).says("no profile `play`");
 
-    let browser = bundle().file("profiles", format!("[me]\nhost = {host}\nauth_type = databricks-cli"));
+    let browser =
+        bundle().file("profiles", format!("[me]\nhost = {host}\nauth_type = databricks-cli"));
     browser.write(
         "bin/databricks",
         "#!/bin/sh\n[ \"$*\" = 'auth token --profile me' ] && echo '{\"access_token\": \"good-token\"}'",
@@ -33,7 +38,11 @@ fn each_way_of_logging_in() {
 fn credentials_go_only_to_their_own_host() {
     let (own, other) = (Workspace::start(), Workspace::start());
     let bundle = own.checkout().env("DATABRICKS_CONFIG_FILE", "none");
-    bundle.replace("databricks.yml", "root_path:", &format!("host: {}\n      root_path:", other.host()));
+    bundle.replace(
+        "databricks.yml",
+        "root_path:",
+        &format!("host: {}\n      root_path:", other.host()),
+    );
     bundle.bundle("deploy").expect(1).says("but the credentials are for");
     bundle
         .env("DATABRICKS_HOST", "")

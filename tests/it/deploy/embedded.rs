@@ -3,7 +3,9 @@ use crate::support::{Output, Scratch, eventually, exit_value, results, snapshot}
 
 fn job_id(bundle: &Scratch, key: &str) -> i64 {
     let jobs = bundle.json("jobs list", 0);
-    jobs.as_array().unwrap().iter().find(|job| job["job_key"] == key).unwrap()["job_id"].as_i64().unwrap()
+    jobs.as_array().unwrap().iter().find(|job| job["job_key"] == key).unwrap()["job_id"]
+        .as_i64()
+        .unwrap()
 }
 
 #[test]
@@ -16,7 +18,10 @@ fn the_whole_cycle() {
     shown += &bundle.transcript(&["plan", "plan -o markdown", "deploy"]);
 
     let run = bundle.json(
-        &format!("jobs run-now --job-id {} --notebook-params '{{\"name\": \"you\"}}'", job_id(&bundle, "parent")),
+        &format!(
+            "jobs run-now --job-id {} --notebook-params '{{\"name\": \"you\"}}'",
+            job_id(&bundle, "parent")
+        ),
         0,
     );
     assert_eq!(results(&run), "SUCCESS each=SUCCESS first=SUCCESS last=SUCCESS");
@@ -48,8 +53,8 @@ fn a_deployed_job_sees_neither_edits_nor_a_later_deploy() {
 
 #[test]
 fn a_repair_uses_what_is_deployed() {
-    let bundle =
-        Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: t.py}}]}").notebook("t.py", "1 / 0");
+    let bundle = Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: t.py}}]}")
+        .notebook("t.py", "1 / 0");
     bundle.bundle("deploy").expect(0);
     bundle.bundle(&format!("jobs run-now --job-id {}", job_id(&bundle, "j"))).expect(1);
     bundle.replace("t.py", "0", "1");
@@ -90,18 +95,31 @@ fn a_built_wheel_is_deployed_and_run() {
 
 #[test]
 fn of_ready_made_wheels_a_release_beats_its_candidates() {
-    let wheels = ["a-1.10rc1-any.whl", "a-1.10-any.whl", "a-1.10.dev5-any.whl", "a-1.9-any.whl", "b-1-any.whl"];
-    let chosen = bundlec::config::glob::newest_of_each_package(wheels.map(Into::into).into(), |_| false);
+    let wheels = [
+        "a-1.10rc1-any.whl",
+        "a-1.10-any.whl",
+        "a-1.10.dev5-any.whl",
+        "a-1.9-any.whl",
+        "b-1-any.whl",
+    ];
+    let chosen =
+        bundlec::config::glob::newest_of_each_package(wheels.map(Into::into).into(), |_| false);
     assert_eq!(chosen, ["a-1.10-any.whl", "b-1-any.whl"].map(std::path::PathBuf::from));
 }
 
 #[test]
 fn other_types_are_recorded_and_ci_must_say_local() {
     let bundle = Scratch::empty()
-        .file("databricks.yml", "bundle: {name: b}\nresources: {experiments: {e: {name: /Shared/e}}}")
+        .file(
+            "databricks.yml",
+            "bundle: {name: b}\nresources: {experiments: {e: {name: /Shared/e}}}",
+        )
         .env("CI", "true");
     bundle.bundle("deploy").expect(2).says("add `--local`");
-    bundle.bundle("deploy --local").expect(0).says("Recorded, but not created locally: experiments.e");
+    bundle
+        .bundle("deploy --local")
+        .expect(0)
+        .says("Recorded, but not created locally: experiments.e");
     bundle.bundle("summary --local").expect(0).says("recorded, not created");
 }
 
@@ -112,14 +130,16 @@ fn the_run_of_a_deployed_job_masks_a_secret_variable() {
     );
     bundle.replace("databricks.yml", "resources:", "variables: {db_password: {}}\nresources:");
     bundle.bundle("deploy --var db_password=Hunter2Hunter2").expect(0);
-    let run = bundle.json(&format!("jobs run-now --job-id {}", job_id(&bundle, "j")), 0).to_string();
+    let run =
+        bundle.json(&format!("jobs run-now --job-id {}", job_id(&bundle, "j")), 0).to_string();
     assert!(run.contains("is [REDACTED]") && !run.contains("Hunter2"), "{run}");
 }
 
 #[test]
 fn a_build_gets_a_fixed_time_and_is_quiet_until_it_fails() {
     let artifact = "{build: 'echo noise; echo $SOURCE_DATE_EPOCH > a.jar; test -f good', files: [{source: a.jar}]}";
-    let bundle = Scratch::empty().file("databricks.yml", format!("bundle: {{name: b}}\nartifacts: {{a: {artifact}}}"));
+    let bundle = Scratch::empty()
+        .file("databricks.yml", format!("bundle: {{name: b}}\nartifacts: {{a: {artifact}}}"));
     bundle.bundle("deploy -q").expect(1).says("noise");
     let bundle = bundle.file("good", "");
     assert!(!bundle.bundle("deploy -q").expect(0).stderr.contains("noise"));
@@ -128,8 +148,10 @@ fn a_build_gets_a_fixed_time_and_is_quiet_until_it_fails() {
 
 #[test]
 fn the_file_of_a_dashboard_is_not_substituted() {
-    let resources = "{dashboards: {d: {display_name: d, warehouse_id: w, file_path: d.lvdash.json}}}";
-    let bundle = Scratch::empty().file("databricks.yml", format!("bundle: {{name: b}}\nresources: {resources}"));
+    let resources =
+        "{dashboards: {d: {display_name: d, warehouse_id: w, file_path: d.lvdash.json}}}";
+    let bundle = Scratch::empty()
+        .file("databricks.yml", format!("bundle: {{name: b}}\nresources: {resources}"));
     deploys_to_an_empty_plan(&bundle.file("d.lvdash.json", r#"{"query": "${var.catalog}"}"#), "");
 }
 
@@ -137,7 +159,8 @@ fn the_file_of_a_dashboard_is_not_substituted() {
 fn an_escaped_reference_stays_text() {
     let echo = "{task_key: t, command_task: {command: [echo, '$${HOME} $${var.x} $${resources.jobs.j.id}']}}";
     let linked = "tags: {other: '${resources.jobs.j.id}'}";
-    let bundle = Scratch::jobs(&format!("j: {{tasks: [{echo}]}}\nk: {{{linked}, tasks: [{echo}]}}"));
+    let bundle =
+        Scratch::jobs(&format!("j: {{tasks: [{echo}]}}\nk: {{{linked}, tasks: [{echo}]}}"));
     deploys_to_an_empty_plan(&bundle, "");
     for job in ["j", "k"] {
         let run_now = format!("jobs run-now --job-id {}", job_id(&bundle, job));
@@ -147,7 +170,8 @@ fn an_escaped_reference_stays_text() {
 
 #[test]
 fn a_parameter_arrives_alike_from_the_working_tree_and_once_deployed() {
-    let texts = r#"['s3://b/Workspace/a', /Workspace/Shared/x, '${workspace.file_path}2', "a\x92b"]"#;
+    let texts =
+        r#"['s3://b/Workspace/a', /Workspace/Shared/x, '${workspace.file_path}2', "a\x92b"]"#;
     let bundle = Scratch::jobs(&format!(
         "j: {{parameters: [{{name: conf, default: '${{workspace.file_path}}/conf'}}], tasks: [
   {{task_key: t, existing_cluster_id: c, spark_python_task: {{python_file: src/show.py, parameters: {}}}}}]}}",
@@ -159,6 +183,7 @@ fn a_parameter_arrives_alike_from_the_working_tree_and_once_deployed() {
     bundle.bundle("deploy").expect(0);
     for run in ["run j".into(), format!("jobs run-now --job-id {}", job_id(&bundle, "j"))] {
         let said = bundle.bundle(&run).expect(0);
-        said.says("found ['s3://b/Workspace/a', '/Workspace/Shared/x', '/Workspace/").says(r"/files2', 'a\x92b']");
+        said.says("found ['s3://b/Workspace/a', '/Workspace/Shared/x', '/Workspace/")
+            .says(r"/files2', 'a\x92b']");
     }
 }

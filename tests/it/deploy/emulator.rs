@@ -27,14 +27,21 @@ fn the_job_cycle() {
         .env("MINILAKE_DATA_DIR", data.path())
         .env("MINILAKE_DUCKDB_EXTENSION_DIR", data.path())
         .current_dir(data.path());
-    let _server = Server::start(command.args(["--host", "127.0.0.1", "--port", &port.to_string()]), port);
+    let _server =
+        Server::start(command.args(["--host", "127.0.0.1", "--port", &port.to_string()]), port);
 
     let jobs = "j: {name: Nightly, tasks: [{task_key: t, max_retries: 1, existing_cluster_id: c, spark_python_task: {python_file: t.py}}]}";
     let bundle = Scratch::jobs(jobs).file("t.py", "print(1)").file("read.py", READ_BACK);
-    let bundle = bundle.env("DATABRICKS_HOST", &format!("http://127.0.0.1:{port}")).env("DATABRICKS_TOKEN", "any");
+    let bundle = bundle
+        .env("DATABRICKS_HOST", &format!("http://127.0.0.1:{port}"))
+        .env("DATABRICKS_TOKEN", "any");
     deploys_to_an_empty_plan(&bundle, "");
     bundle.replace("databricks.yml", "max_retries: 1", "max_retries: 2");
-    bundle.bundle("plan").expect(0).says("tasks[task_key='t'].max_retries: 1 → 2").says("1 to update");
+    bundle
+        .bundle("plan")
+        .expect(0)
+        .says("tasks[task_key='t'].max_retries: 1 → 2")
+        .says("1 to update");
     deploys_to_an_empty_plan(&bundle, "");
     assert_eq!(bundle.shell("python read.py").expect(0).stdout, "Nightly 2 b'print(1)'\n");
     bundle.bundle("run j --remote").expect(0).says("SUCCESS");

@@ -4,8 +4,11 @@ use super::{STATE, Workspace, deploys_to_an_empty_plan};
 use crate::support::{Output, Scratch, eventually};
 
 fn many_jobs(count: usize) -> Scratch {
-    let job =
-        |n| format!("j{n}: {{name: Job {n}, tasks: [{{task_key: t, notebook_task: {{notebook_path: /Shared/n}}}}]}}\n");
+    let job = |n| {
+        format!(
+            "j{n}: {{name: Job {n}, tasks: [{{task_key: t, notebook_task: {{notebook_path: /Shared/n}}}}]}}\n"
+        )
+    };
     Scratch::jobs(&(0..count).map(job).collect::<String>())
 }
 
@@ -15,7 +18,11 @@ fn rate_limits_server_faults_and_lost_answers_make_no_duplicate() {
     workspace.control(json!({ "fail_every": 4 }));
     let bundle = workspace.connect(many_jobs(40));
     (20..40).for_each(|n| {
-        bundle.replace("databricks.yml", &format!("name: Job {n}"), &format!("name: Same, description: d{n}"))
+        bundle.replace(
+            "databricks.yml",
+            &format!("name: Job {n}"),
+            &format!("name: Same, description: d{n}"),
+        )
     });
     deploys_to_an_empty_plan(&bundle, "");
     assert_eq!(workspace.jobs().len(), 40);
@@ -50,7 +57,10 @@ fn a_deploy_killed_at_any_request_is_finished_by_the_next() {
         let has_finished = deploy.wait().unwrap().success();
         workspace.control(json!({ "freeze_at": 0 }));
         // Every other time, the next deploy has no journal.
-        deploys_to_an_empty_plan(&if request % 2 == 0 { bundle } else { workspace.checkout() }, "--force-lock");
+        deploys_to_an_empty_plan(
+            &if request % 2 == 0 { bundle } else { workspace.checkout() },
+            "--force-lock",
+        );
         let objects = workspace.control(json!({}))["objects"].take();
         let made = objects.as_object().unwrap().keys().filter(|key| !key.contains("permissions"));
         assert_eq!(made.count(), 5, "killed at request {request}: {objects:#}");

@@ -40,14 +40,22 @@ impl Workspace {
 
     /// Changes how the server behaves, and returns what it holds.
     fn control(&self, changes: Json) -> Json {
-        crate::support::http().post(format!("{}/test", self.host())).json(&changes).send().unwrap().json().unwrap()
+        crate::support::http()
+            .post(format!("{}/test", self.host()))
+            .json(&changes)
+            .send()
+            .unwrap()
+            .json()
+            .unwrap()
     }
 
     /// Each job's id and settings, in order of name.
     fn jobs(&self) -> Vec<(String, Json)> {
         let held = self.control(json!({}));
-        let jobs = held["objects"].as_object().unwrap().iter().filter(|(key, _)| key.starts_with("jobs/"));
-        let mut jobs: Vec<_> = jobs.map(|(key, job)| (key["jobs/".len()..].to_string(), job.clone())).collect();
+        let jobs =
+            held["objects"].as_object().unwrap().iter().filter(|(key, _)| key.starts_with("jobs/"));
+        let mut jobs: Vec<_> =
+            jobs.map(|(key, job)| (key["jobs/".len()..].to_string(), job.clone())).collect();
         jobs.sort_by_key(|(_, job)| job["name"].to_string());
         jobs
     }
@@ -55,17 +63,22 @@ impl Workspace {
     /// The requests that may have changed something, since this was last called.
     fn writes(&self) -> Vec<String> {
         let log: Vec<String> =
-            serde_json::from_value(self.control(json!({ "clear_log": true }))["log"].take()).unwrap();
+            serde_json::from_value(self.control(json!({ "clear_log": true }))["log"].take())
+                .unwrap();
         log.into_iter().filter(|line| !line.starts_with("GET")).collect()
     }
 
     fn state(&self) -> Json {
-        serde_json::from_str(self.control(json!({}))["files"][format!("{STATE}/resources.json")].as_str().unwrap())
-            .unwrap()
+        serde_json::from_str(
+            self.control(json!({}))["files"][format!("{STATE}/resources.json")].as_str().unwrap(),
+        )
+        .unwrap()
     }
 
     fn put_file(&self, name: &str, content: Option<Json>) {
-        self.control(json!({ "files": { format!("{STATE}/{name}"): content.map(|it| it.to_string()) } }));
+        self.control(
+            json!({ "files": { format!("{STATE}/{name}"): content.map(|it| it.to_string()) } }),
+        );
     }
 }
 

@@ -37,16 +37,27 @@ fn a_key_cannot_be_reused_while_its_schema_moves_to_another() {
 #[test]
 fn a_schema_takes_its_volumes_with_it() {
     let resources = |schema: &str, volume: &str| {
-        format!("schemas: {{{schema}}}, volumes: {{v: {{catalog_name: main, schema_name: sales, name: v, {volume}}}}}")
+        format!(
+            "schemas: {{{schema}}}, volumes: {{v: {{catalog_name: main, schema_name: sales, name: v, {volume}}}}}"
+        )
     };
     let workspace = Workspace::start();
     let bundle = deployed(&workspace, &resources(&format!("s: {{{SALES}}}"), PROTECTED));
     let moved = format!("s: {{{SALES}, storage_root: 's3://b/s'}}");
     configure(&bundle, &resources(&moved, PROTECTED));
-    bundle.bundle("deploy --auto-approve").expect(1).says("`resources.volumes.v` has `prevent_destroy`");
-    bundle.bundle("deploy --auto-approve --select s").expect(1).says("would also delete `resources.volumes.v`");
+    bundle
+        .bundle("deploy --auto-approve")
+        .expect(1)
+        .says("`resources.volumes.v` has `prevent_destroy`");
+    bundle
+        .bundle("deploy --auto-approve --select s")
+        .expect(1)
+        .says("would also delete `resources.volumes.v`");
     configure(&bundle, &resources("", PROTECTED));
-    bundle.bundle("deploy --auto-approve").expect(1).says("would also delete `resources.volumes.v`");
+    bundle
+        .bundle("deploy --auto-approve")
+        .expect(1)
+        .says("would also delete `resources.volumes.v`");
     configure(&bundle, &resources(&moved, ""));
     bundle.bundle("plan").expect(0).says("recreate volumes.v, and its data with it");
     deploys_to_an_empty_plan(&bundle, "--auto-approve");
@@ -56,8 +67,11 @@ fn a_schema_takes_its_volumes_with_it() {
 
 #[test]
 fn renamed_keys_keep_their_own_jobs() {
-    let job =
-        |name: &str| format!("{{name: {name}, tasks: [{{task_key: t, notebook_task: {{notebook_path: /Shared/n}}}}]}}");
+    let job = |name: &str| {
+        format!(
+            "{{name: {name}, tasks: [{{task_key: t, notebook_task: {{notebook_path: /Shared/n}}}}]}}"
+        )
+    };
     let workspace = Workspace::start();
     let bundle = deployed(&workspace, &format!("jobs: {{eu: {}, us: {}}}", job("EU"), job("US")));
     let before = workspace.jobs();
@@ -74,7 +88,8 @@ fn renamed_keys_keep_their_own_jobs() {
 fn destroy_reads_cascade_from_the_configuration() {
     let job = "jobs: {j: {queue: {enabled: '${resources.pipelines.p.serverless}'}}}";
     let workspace = Workspace::start();
-    let bundle = deployed(&workspace, &format!("pipelines: {{p: {{name: p, serverless: true}}}}, {job}"));
+    let bundle =
+        deployed(&workspace, &format!("pipelines: {{p: {{name: p, serverless: true}}}}, {job}"));
     assert_eq!(workspace.jobs()[0].1["queue"], json!({ "enabled": true }));
     configure(&bundle, "pipelines: {p: {name: p, lifecycle: {cascade_on_destroy: false}}}");
     bundle.bundle("destroy --auto-approve").expect(0);

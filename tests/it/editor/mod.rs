@@ -33,12 +33,20 @@ impl<'a> Editor<'a> {
 
     fn start(bundle: &'a Scratch, command: &mut Command) -> Editor<'a> {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let ((sender, messages), mut output) = (channel(), BufReader::new(server.stdout.take().unwrap()));
+        let ((sender, messages), mut output) =
+            (channel(), BufReader::new(server.stdout.take().unwrap()));
         std::thread::spawn(move || {
-            std::iter::from_fn(|| Message::read(&mut output).ok()?).all(|it| sender.send(it).is_ok())
+            std::iter::from_fn(|| Message::read(&mut output).ok()?)
+                .all(|it| sender.send(it).is_ok())
         });
-        let mut editor =
-            Editor { bundle, input: server.stdin.take().unwrap(), server, messages, count: 0, place: json!({}) };
+        let mut editor = Editor {
+            bundle,
+            input: server.stdin.take().unwrap(),
+            server,
+            messages,
+            count: 0,
+            place: json!({}),
+        };
         editor.request("initialize", json!({ "processId": null, "rootUri": editor.uri(""), "capabilities": { "workspace": { "configuration": true } } })).unwrap();
         editor.notify("initialized", json!({}));
         editor
@@ -55,7 +63,8 @@ impl<'a> Editor<'a> {
     /// Answers the server's own requests on the way. The settings keep `yaml-language-server` off the network.
     fn receive(&mut self) -> Message {
         loop {
-            let message = self.messages.recv_timeout(Duration::from_secs(60)).expect("the server is silent");
+            let message =
+                self.messages.recv_timeout(Duration::from_secs(60)).expect("the server is silent");
             let Message::Request(request) = message else { return message };
             let yaml = json!({ "validate": true, "completion": true, "hover": true, "schemaStore": { "enable": false }, "kubernetesCRDStore": { "enable": false } });
             let settings = request.params["items"]
@@ -63,13 +72,17 @@ impl<'a> Editor<'a> {
                 .into_iter()
                 .flatten()
                 .map(|it| if it["section"] == "yaml" { yaml.clone() } else { json!({}) });
-            Message::from(Response::new_ok(request.id, settings.collect::<Json>())).write(&mut self.input).unwrap();
+            Message::from(Response::new_ok(request.id, settings.collect::<Json>()))
+                .write(&mut self.input)
+                .unwrap();
         }
     }
 
     fn request(&mut self, method: &str, params: Json) -> Result<Json, String> {
         self.count += 1;
-        Message::from(Request::new(self.count.into(), method.into(), params)).write(&mut self.input).unwrap();
+        Message::from(Request::new(self.count.into(), method.into(), params))
+            .write(&mut self.input)
+            .unwrap();
         loop {
             if let Message::Response(response) = self.receive() {
                 return response.response_result.map_err(|error| error.message);

@@ -3,8 +3,8 @@ use crate::support::{Scratch, fixture_files, repository};
 
 #[test]
 fn neovim() {
-    let bundle =
-        Scratch::empty().file("trial.lua", std::fs::read(repository().join("tests/clients/neovim.lua")).unwrap());
+    let bundle = Scratch::empty()
+        .file("trial.lua", std::fs::read(repository().join("tests/clients/neovim.lua")).unwrap());
     bundle.bundle("init").expect(0);
     let seen = bundle.shell("XDG_CACHE_HOME=.. XDG_STATE_HOME=.. nvim --headless --clean -n resources/main.yml -c 'luafile trial.lua' </dev/null").expect(0);
     seen.says("diagnostic: task `report` depends on `ex`")
@@ -16,11 +16,18 @@ fn neovim() {
 fn yaml_language_server_with_our_schema() {
     let bundle = Scratch::empty();
     bundle.bundle("init").expect(0);
-    let program = repository().join("target/test-tools/node/node_modules/.bin/yaml-language-server");
-    let (mut editor, file) = (Editor::start(&bundle, bundle.program(program).arg("--stdio")), "resources/main.yml");
+    let program =
+        repository().join("target/test-tools/node/node_modules/.bin/yaml-language-server");
+    let (mut editor, file) =
+        (Editor::start(&bundle, bundle.program(program).arg("--stdio")), "resources/main.yml");
     let typos = editor.edit(file, "max_retries: 2", "max_retires: 2").diagnostics(file);
-    assert!(typos.len() == 1 && typos[0]["message"].as_str().unwrap().contains("max_retires"), "{typos:?}");
-    assert!(editor.edit(file, "max_retries: 2", "max_re‸").labels().contains(&"max_retries".into()));
+    assert!(
+        typos.len() == 1 && typos[0]["message"].as_str().unwrap().contains("max_retires"),
+        "{typos:?}"
+    );
+    assert!(
+        editor.edit(file, "max_retries: 2", "max_re‸").labels().contains(&"max_retries".into())
+    );
     assert!(
         editor.edit(file, "max_retries", "max_re‸tries").ask("hover")["contents"]["value"]
             .as_str()
@@ -41,7 +48,8 @@ fn yaml_language_server_with_our_schema() {
         "description: 1.10",
     ]
     .map(task);
-    let bad = ["max_retries: many", "run_if: ALL_DOEN", "depends_on: a", "disabled: perhaps"].map(task);
+    let bad =
+        ["max_retries: many", "run_if: ALL_DOEN", "depends_on: a", "disabled: perhaps"].map(task);
     let whole = ["shop", "weather", "lakehouse", "deployed", "served"]
         .into_iter()
         .flat_map(fixture_files)

@@ -52,8 +52,7 @@ fn bundle() -> Scratch {
         .file(FILE, ETL)
         .file("resources/watch.yml", WATCH)
         .notebook("src/load.py", "print(1)");
-    let other =
-        "resources: {jobs: {other: {tasks: [{task_key: t, run_job_task: {job_id: '${resources.jobs.etl.id}'}}]}}}";
+    let other = "resources: {jobs: {other: {tasks: [{task_key: t, run_job_task: {job_id: '${resources.jobs.etl.id}'}}]}}}";
     bundle
         .file("resources/other.yml", other)
         .file("resources/far.yml", "resources: {jobs: {faraway: {tasks: []}}}")
@@ -64,8 +63,11 @@ fn bundle() -> Scratch {
 fn apply(bundle: &Scratch, edit: &Json) {
     for (uri, edits) in edit["changes"].as_object().unwrap() {
         let path = reqwest::Url::parse(uri).unwrap().to_file_path().unwrap();
-        let mut lines: Vec<Vec<u16>> =
-            std::fs::read_to_string(&path).unwrap().split('\n').map(|it| it.encode_utf16().collect()).collect();
+        let mut lines: Vec<Vec<u16>> = std::fs::read_to_string(&path)
+            .unwrap()
+            .split('\n')
+            .map(|it| it.encode_utf16().collect())
+            .collect();
         for edit in edits.as_array().unwrap().iter().rev() {
             let number = |at: &str| edit.pointer(at).unwrap().as_u64().unwrap() as usize;
             lines[number("/range/start/line")].splice(
@@ -97,8 +99,10 @@ fn the_first_diagnostics_of_an_edit_are_those_of_validate() {
         let bundle = bundle();
         let shown = Editor::ours(&bundle).edit(path, old, new).diagnostics(path);
         bundle.replace(path, old, new);
-        let all: Vec<Json> =
-            serde_json::from_str(&bundle.bundle("validate --all-targets --diagnostics json").stdout).unwrap();
+        let all: Vec<Json> = serde_json::from_str(
+            &bundle.bundle("validate --all-targets --diagnostics json").stdout,
+        )
+        .unwrap();
         let expected: Vec<&Json> = all.iter().filter(|it| it["file"] == path).collect();
         assert_eq!((shown.len(), all.is_empty()), (expected.len(), false), "{new}: {shown:#?}");
         for (shown, expected) in shown.iter().zip(expected) {
@@ -131,7 +135,9 @@ fn diagnostics_follow_unsaved_edits_across_files_and_count_in_utf16() {
     let shown = editor.edit(FILE, "{{tasks.load.", "{{tasks.gone.").diagnostics(FILE);
     assert_eq!(shown[0]["range"]["start"], json!({ "line": 19, "character": 41 }));
     assert_eq!(editor.open("notes/other.yml", "resources:\n  jo‸").ask("completion"), Json::Null);
-    assert!(editor.open("resources/unsaved.yml", "resources:\n  jo‸").labels().contains(&"jobs".into()));
+    assert!(
+        editor.open("resources/unsaved.yml", "resources:\n  jo‸").labels().contains(&"jobs".into())
+    );
     editor.request("shutdown", Json::Null).unwrap();
     editor.notify("exit", Json::Null);
     assert!(editor.server.wait().unwrap().success());
@@ -152,7 +158,12 @@ fn completion_while_half_typed() {
         ("max_retries: 1", "run_job_task: {job_id: ‸}", "${resources.jobs.watch.id}", ""),
         ("max_retries: 1", "run_job_task: {trigger_dag_id: w‸", "watch faraway", ""),
         ("            - task_key: load", "            - task_key: ‸", "load", "report"),
-        ("depends_on:\n            - task_key: load", "depends_on: [{task_key: ‸", "load", "report"),
+        (
+            "depends_on:\n            - task_key: load",
+            "depends_on: [{task_key: ‸",
+            "load",
+            "report",
+        ),
         (
             "            - task_key: load\n          max_retries: 1",
             "            - task_key: l‸\n          oops\n          a: [",
@@ -178,12 +189,14 @@ fn completion_while_half_typed() {
     for (old, new, wanted, unwanted) in cases {
         let labels = editor.edit(FILE, old, new).labels();
         assert!(
-            wanted.split(' ').all(|it| labels.contains(&it.into())) && !labels.contains(&unwanted.into()),
+            wanted.split(' ').all(|it| labels.contains(&it.into()))
+                && !labels.contains(&unwanted.into()),
             "{new}: {labels:?}"
         );
     }
-    let edit =
-        &editor.edit(FILE, "max_retries: 1", "description: é😀 ${var.s‸i}").ask("completion")[0]["textEdit"]["range"];
+    let edit = &editor
+        .edit(FILE, "max_retries: 1", "description: é😀 ${var.s‸i}")
+        .ask("completion")[0]["textEdit"]["range"];
     assert_eq!((&edit["start"]["character"], &edit["end"]["character"]), (&json!(33), &json!(35)));
 }
 
@@ -194,7 +207,9 @@ fn no_place_in_a_file_that_is_cut_short_upsets_it() {
     for (at, _) in ETL.char_indices().step_by(3) {
         for rest in ["", &ETL[at..]] {
             editor.open(FILE, &format!("{}‸{rest}", &ETL[..at]));
-            ["completion", "hover", "definition", "codeAction"].iter().for_each(|method| drop(editor.ask(method)));
+            ["completion", "hover", "definition", "codeAction"]
+                .iter()
+                .for_each(|method| drop(editor.ask(method)));
         }
     }
 }
@@ -208,7 +223,9 @@ fn hover_and_definition() {
     };
     assert_eq!(hover("${var.size}", "${var.si‸ze}"), "```yaml\ndev: 1\nprod: 8\n```");
     assert!(hover("num_workers", "num_‸workers").ends_with("```yaml\ndev: 1\nprod: 8\n```"));
-    assert!(hover("max_retries", "max_‸retries").starts_with("**max_retries**: a whole number\n\n"));
+    assert!(
+        hover("max_retries", "max_‸retries").starts_with("**max_retries**: a whole number\n\n")
+    );
     assert!(hover("0 0 6", "0 0‸ 6").contains("-01-01 06:00:00\n- "));
     assert!(!hover("${var.api_token}", "${var.api‸_token}").contains("hush"));
 
@@ -240,10 +257,15 @@ fn a_rename_and_the_fixes_leave_a_valid_bundle() {
     };
     assert!(rename("report").unwrap_err().contains("already has") && rename("a b").is_err());
     bundle.replace("databricks.yml", "hush-hush", "'{{tasks.load.run_id}}'");
-    assert!(rename("fetch").unwrap_err().contains("the variable `api_token`") && rename("010").is_err());
+    assert!(
+        rename("fetch").unwrap_err().contains("the variable `api_token`") && rename("010").is_err()
+    );
     bundle.write("databricks.yml", ROOT);
     let hidden = "{task_key: t, sensor_task: {external_task: {job: etl, task_key: 'lo${bundle.git.origin_url}ad'}}}";
-    bundle.write("resources/hidden.yml", format!("resources: {{jobs: {{hidden: {{tasks: [{hidden}]}}}}}}"));
+    bundle.write(
+        "resources/hidden.yml",
+        format!("resources: {{jobs: {{hidden: {{tasks: [{hidden}]}}}}}}"),
+    );
     assert!(rename("fetch").unwrap_err().contains("is not written out"));
     bundle.shell("rm resources/hidden.yml").expect(0);
     apply(&bundle, &rename("fetch").unwrap());
@@ -251,7 +273,10 @@ fn a_rename_and_the_fixes_leave_a_valid_bundle() {
         bundle.read(FILE),
         ETL.replace("task_key: load", "task_key: fetch").replace("tasks.load", "tasks.fetch")
     );
-    assert_eq!(bundle.read("resources/watch.yml"), WATCH.replace("task_key: load}", "task_key: fetch}"));
+    assert_eq!(
+        bundle.read("resources/watch.yml"),
+        WATCH.replace("task_key: load}", "task_key: fetch}")
+    );
     assert_eq!(bundle.read("databricks.yml"), ROOT.replace("load", "fetch"));
 
     for (right, wrong) in [
@@ -262,7 +287,8 @@ fn a_rename_and_the_fixes_leave_a_valid_bundle() {
         ("load.py", "lo‸da.py"),
         ("  - task_key: fetch\n          max", "  - task_key: fe‸th\n          max"),
     ] {
-        let (before, actions) = (bundle.read(FILE), editor.edit(FILE, right, wrong).ask("codeAction"));
+        let (before, actions) =
+            (bundle.read(FILE), editor.edit(FILE, right, wrong).ask("codeAction"));
         bundle.replace(FILE, right, &wrong.replace(super::CURSOR, ""));
         apply(&bundle, &actions[0]["edit"]);
         assert_eq!(bundle.read(FILE), before);

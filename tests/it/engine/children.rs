@@ -15,10 +15,15 @@ fn with_child(line: &str, parent: String) -> Scratch {
 #[test]
 fn a_for_each_of_children_finishes_with_one_slot() {
     let inner = starts("job_id: '${resources.jobs.child.id}', job_parameters: {p: '{{input}}'}");
-    let each = format!("{{task_key: each, for_each_task: {{inputs: '[1, 2, 3]', concurrency: 3, task: {inner}}}}}");
+    let each = format!(
+        "{{task_key: each, for_each_task: {{inputs: '[1, 2, 3]', concurrency: 3, task: {inner}}}}}"
+    );
     let bundle = with_child("echo {{job.parameters.p}} {{ds}} {{job.trigger.type}} >> ran", each);
     bundle.bundle("run parent --workers 1 --date 2026-05-01").expect(0);
-    assert_eq!(bundle.read("ran"), (1..=3).map(|n| format!("{n} 2026-05-01 run_job_task\n")).collect::<String>());
+    assert_eq!(
+        bundle.read("ran"),
+        (1..=3).map(|n| format!("{n} 2026-05-01 run_job_task\n")).collect::<String>()
+    );
 }
 
 #[test]
@@ -26,12 +31,20 @@ fn a_fixed_run_id_is_a_duplicate_unless_it_is_reset() {
     let settings = "trigger_dag_id: child, trigger_run_id: 'r-{{ds}}', execution_date: '2020-01-01', conf: {p: {day: '{{ds}}'}}, reset_dag_run: true";
     let bundle = with_child("echo '{{job.parameters.p}}' {{ds}} >> ran", starts(settings));
     for _ in 0..2 {
-        assert_eq!(task(&bundle.json("run parent --date 2026-05-01", 0), "start")["run_job_output"]["run_id"], 2);
+        assert_eq!(
+            task(&bundle.json("run parent --date 2026-05-01", 0), "start")["run_job_output"]["run_id"],
+            2
+        );
     }
     assert_eq!(bundle.read("ran"), "{\"day\":\"2026-05-01\"} 2020-01-01\n".repeat(2));
+    bundle.write(
+        "databricks.yml",
+        bundle.read("databricks.yml").replace("reset_dag_run: true", "reset_dag_run: false"),
+    );
     bundle
-        .write("databricks.yml", bundle.read("databricks.yml").replace("reset_dag_run: true", "reset_dag_run: false"));
-    bundle.bundle("run parent --date 2026-05-01").expect(1).says("already has a run `r-2026-05-01`");
+        .bundle("run parent --date 2026-05-01")
+        .expect(1)
+        .says("already has a run `r-2026-05-01`");
 }
 
 #[test]
@@ -70,8 +83,10 @@ fn cancelling_the_parent_cancels_the_child() {
 
 #[test]
 fn a_repair_carries_on_its_own_named_child() {
-    let bundle =
-        with_child("echo from the child; test -e mended", starts("trigger_dag_id: child, trigger_run_id: fixed"));
+    let bundle = with_child(
+        "echo from the child; test -e mended",
+        starts("trigger_dag_id: child, trigger_run_id: fixed"),
+    );
     bundle.bundle("run parent").expect(1);
     bundle.bundle("runs logs 1").says("from the child");
     bundle.write("mended", "");
@@ -93,7 +108,8 @@ j: {{tasks: [{{task_key: a, {call}}}, {{task_key: s, sensor_task: {{external_tas
 fn a_repair_does_not_adopt_the_child_of_another_item() {
     let item = "{task_key: i, run_job_task: {trigger_dag_id: child, trigger_run_id: same}}";
     let each = format!("{{task_key: e, for_each_task: {{inputs: '[1, 2]', task: {item}}}}}");
-    let bundle = Scratch::jobs(&(job("child", "", &[shell("t", "true", "")]) + &job("j", "", &[each])));
+    let bundle =
+        Scratch::jobs(&(job("child", "", &[shell("t", "true", "")]) + &job("j", "", &[each])));
     bundle.bundle("run j").expect(1);
     bundle.bundle("repair").expect(1).says("already has a run `same`");
 }
@@ -102,18 +118,27 @@ fn a_repair_does_not_adopt_the_child_of_another_item() {
 fn a_rename_during_a_run_keeps_its_history_its_limit_and_its_child() {
     let gate = Scratch::empty();
     let hold = shell("hold", &format!("cd '{}'; {}", gate.root.display(), super::HOLD), "");
-    let call =
-        format!("{{task_key: call, run_job_task: {{job_id: '${{resources.jobs.kid.id}}'}}, {}}}", super::after("hold"));
+    let call = format!(
+        "{{task_key: call, run_job_task: {{job_id: '${{resources.jobs.kid.id}}'}}, {}}}",
+        super::after("hold")
+    );
     let jobs = job("kid", "name: K", &[shell("t", "true", "")])
         + &job("old", "name: P, queue: {enabled: false}", &[hold, call]);
     let bundle = Scratch::jobs(&jobs);
     bundle.bundle("deploy").expect(0);
     let listed = bundle.json("jobs list", 0);
     let run_now = format!("jobs run-now --job-id {}", listed[1]["job_id"]);
-    let mut first =
-        bundle.program("bundle").args(run_now.split(' ')).stdout(std::process::Stdio::null()).spawn().unwrap();
+    let mut first = bundle
+        .program("bundle")
+        .args(run_now.split(' '))
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
     super::wait_for_file(&gate, "started");
-    bundle.write("databricks.yml", bundle.read("databricks.yml").replace("kid", "child").replace("old: ", "new: "));
+    bundle.write(
+        "databricks.yml",
+        bundle.read("databricks.yml").replace("kid", "child").replace("old: ", "new: "),
+    );
     bundle.bundle("deploy --auto-approve").expect(0);
     bundle.bundle(&run_now).expect(1).says("MAXIMUM_CONCURRENT_RUNS_REACHED");
     gate.write("go", "");

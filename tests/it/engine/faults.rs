@@ -22,16 +22,20 @@ fn busy_bundle() -> Scratch {
         step("z", "z", "depends_on: [{task_key: each}, {task_key: start}]"),
     ];
     let code = "import os\nprint('nb', file=open('ran', 'a'))\nprint(os.getpid(), file=open('pids', 'a'))\ndbutils.jobs.taskValues.set('items', list(range(6)))";
-    Scratch::jobs(&(job("j", "", &tasks) + &job("child", "", &[step("c", "c", ""), step("d", "d", &after("c"))])))
-        .notebook("nb.py", code)
+    Scratch::jobs(
+        &(job("j", "", &tasks)
+            + &job("child", "", &[step("c", "c", ""), step("d", "d", &after("c"))])),
+    )
+    .notebook("nb.py", code)
 }
 
 /// The names of the pieces of work that the database holds as finished.
 fn finished(bundle: &Scratch, runs: &[Json]) -> Vec<String> {
-    let tasks = runs
-        .iter()
-        .flat_map(|run| bundle.json(&format!("runs show {}", run["run_id"]), 0)["tasks"].as_array().unwrap().clone());
-    let attempts = tasks.flat_map(|task| task["iterations"].as_array().cloned().unwrap_or(vec![task]));
+    let tasks = runs.iter().flat_map(|run| {
+        bundle.json(&format!("runs show {}", run["run_id"]), 0)["tasks"].as_array().unwrap().clone()
+    });
+    let attempts =
+        tasks.flat_map(|task| task["iterations"].as_array().cloned().unwrap_or(vec![task]));
     let name = |it: Json| {
         format!(
             "{}{}",
@@ -56,11 +60,16 @@ fn kill_9_at_random_moments_loses_and_repeats_nothing() {
         // The repair is killed too, until one gets through.
         loop {
             let mut process = bundle.spawn(line);
-            std::thread::sleep(length.mul_f64(random.f64()) + Duration::from_millis(random.u64(..20)));
+            std::thread::sleep(
+                length.mul_f64(random.f64()) + Duration::from_millis(random.u64(..20)),
+            );
             process.kill().unwrap();
             let said = Output::of(process).stderr;
             let runs = bundle.json("runs list", 0).as_array().unwrap().clone();
-            assert!(bundle.read("pids").lines().all(|pid| !is_alive(&bundle, pid)), "a task outlives the engine");
+            assert!(
+                bundle.read("pids").lines().all(|pid| !is_alive(&bundle, pid)),
+                "a task outlives the engine"
+            );
             let stored = finished(&bundle, &runs);
             for name in said
                 .lines()

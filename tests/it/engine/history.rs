@@ -6,7 +6,8 @@ use crate::support::{Output, Scratch, eventually, results, snapshot, task};
 #[test]
 fn a_repair_runs_only_what_failed_with_todays_settings() {
     let each = "{task_key: each, depends_on: [{task_key: first}], for_each_task: {inputs: '[1, 2, 3]', task: ITEM}}";
-    let each = each.replace("ITEM", &shell("item", "echo {{input}} {{ds}} >> ran; test {{input}} != 2", ""));
+    let each = each
+        .replace("ITEM", &shell("item", "echo {{input}} {{ds}} >> ran; test {{input}} != 2", ""));
     let bundle = Scratch::jobs(&job(
         "j",
         "",
@@ -22,9 +23,18 @@ fn a_repair_runs_only_what_failed_with_todays_settings() {
     );
     bundle.write("databricks.yml", bundle.read("databricks.yml").replace("!= 2", "!= 9"));
     let run = bundle.json("repair", 0);
-    assert_eq!((results(&run), &run["run_id"]), ("SUCCESS each=SUCCESS first=SUCCESS last=SUCCESS".into(), &1.into()));
-    assert_eq!(bundle.read("ran"), "first\n1 2026-05-01\n2 2026-05-01\n3 2026-05-01\n2 2026-05-01\nlast 1\n");
-    assert_eq!(task(&run, "each")["for_each_task"]["stats"]["task_run_stats"]["succeeded_iterations"], 3);
+    assert_eq!(
+        (results(&run), &run["run_id"]),
+        ("SUCCESS each=SUCCESS first=SUCCESS last=SUCCESS".into(), &1.into())
+    );
+    assert_eq!(
+        bundle.read("ran"),
+        "first\n1 2026-05-01\n2 2026-05-01\n3 2026-05-01\n2 2026-05-01\nlast 1\n"
+    );
+    assert_eq!(
+        task(&run, "each")["for_each_task"]["stats"]["task_run_stats"]["succeeded_iterations"],
+        3
+    );
 
     bundle.write("ran", "");
     bundle.bundle("repair 1").expect(2).says("succeeded");
@@ -34,9 +44,12 @@ fn a_repair_runs_only_what_failed_with_todays_settings() {
 
 #[test]
 fn the_run_object() {
-    let mut run =
-        Scratch::jobs(&job("j", "parameters: [{name: p, default: d}]", &[shell("a", "exit 3", "max_retries: 1")]))
-            .json("run j --date 2026-05-01", 1);
+    let mut run = Scratch::jobs(&job(
+        "j",
+        "parameters: [{name: p, default: d}]",
+        &[shell("a", "exit 3", "max_retries: 1")],
+    ))
+    .json("run j --date 2026-05-01", 1);
     fn without_times(value: &mut serde_json::Value) {
         value.as_array_mut().into_iter().flatten().for_each(without_times);
         for (name, member) in value.as_object_mut().into_iter().flatten() {
@@ -91,12 +104,21 @@ fn concurrency_holds_across_processes() {
         processes.push(bundle.spawn(&format!("run {key}")));
         eventually("the run to be listed", || states().len() == count);
     }
-    assert_eq!(bundle.json("run skips", 1)["state"]["result_state"], "MAXIMUM_CONCURRENT_RUNS_REACHED");
+    assert_eq!(
+        bundle.json("run skips", 1)["state"]["result_state"],
+        "MAXIMUM_CONCURRENT_RUNS_REACHED"
+    );
     assert_eq!(states(), ["SKIPPED", "RUNNING", "QUEUED", "QUEUED", "RUNNING"]);
     bundle.bundle("runs cancel 2").expect(0).says("CANCELED");
     bundle.write("go", "");
-    assert_eq!(processes.into_iter().map(|it| Output::of(it).code).collect::<Vec<_>>(), [0, 1, 0, 0]);
-    assert!(bundle.json("runs show 3", 0)["start_time"].as_i64() >= bundle.json("runs show 1", 0)["end_time"].as_i64());
+    assert_eq!(
+        processes.into_iter().map(|it| Output::of(it).code).collect::<Vec<_>>(),
+        [0, 1, 0, 0]
+    );
+    assert!(
+        bundle.json("runs show 3", 0)["start_time"].as_i64()
+            >= bundle.json("runs show 1", 0)["end_time"].as_i64()
+    );
 }
 
 #[test]
@@ -121,7 +143,11 @@ fn a_run_is_cancelled_by_ctrl_c_or_from_another_process() {
 
 #[test]
 fn logs_can_be_followed() {
-    let bundle = Scratch::jobs(&job("j", "", &[shell("a", &format!("echo before; {HOLD}; echo after"), "")]));
+    let bundle = Scratch::jobs(&job(
+        "j",
+        "",
+        &[shell("a", &format!("echo before; {HOLD}; echo after"), "")],
+    ));
     let process = bundle.spawn("run j");
     eventually("the first line", || bundle.bundle("runs logs").stdout.contains("before"));
     let follower = bundle.spawn("runs logs -f");
@@ -145,13 +171,16 @@ fn a_backfill_runs_each_time_within_the_jobs_concurrency() {
         bundle.read("ran").replace(":00:00.000", ""),
         "2026-05-01T09\n2026-05-04T09\n2026-05-02T00\n2026-05-03T00\n"
     );
-    bundle.bundle("backfill weekdays --from 2026-05-02 --to 2026-05-03").expect(2).says("does not fire");
+    bundle
+        .bundle("backfill weekdays --from 2026-05-02 --to 2026-05-03")
+        .expect(2)
+        .says("does not fire");
 }
 
 #[test]
 fn old_runs_are_forgotten_with_their_logs() {
-    let bundle =
-        Scratch::jobs(&job("j", "", &[shell("a", "echo hello", "")])).file("bundle.toml", "[run]\nkeep_days = 0");
+    let bundle = Scratch::jobs(&job("j", "", &[shell("a", "echo hello", "")]))
+        .file("bundle.toml", "[run]\nkeep_days = 0");
     bundle.bundle("run j").expect(0);
     bundle.bundle("run j").expect(0);
     bundle.bundle("runs show 1").expect(2).says("there is no run 1");
@@ -160,10 +189,15 @@ fn old_runs_are_forgotten_with_their_logs() {
 
 #[test]
 fn a_repair_keeps_its_variables_or_asks_for_them() {
-    let bundle = Scratch::jobs(&job("j", "", &[shell("a", "echo ${var.region} ${var.api_token} >> ran; false", "")]));
+    let bundle = Scratch::jobs(&job(
+        "j",
+        "",
+        &[shell("a", "echo ${var.region} ${var.api_token} >> ran; false", "")],
+    ));
     bundle.write(
         "databricks.yml",
-        bundle.read("databricks.yml") + "variables: {region: {default: eu}, api_token: {default: none}}",
+        bundle.read("databricks.yml")
+            + "variables: {region: {default: eu}, api_token: {default: none}}",
     );
     bundle.shell("BUNDLE_VAR_region=ap bundle run j --var api_token=s3cr3t").expect(1);
     bundle.bundle("repair").expect(2).says("pass `--var api_token=...` again");
@@ -186,7 +220,8 @@ fn listing_the_runs_of_a_mistyped_job_is_an_error() {
 fn only_keeps_a_task_on_its_branch() {
     let condition = "{task_key: c, condition_task: {op: EQUAL_TO, left: x, right: y}}".into();
     let branch = shell("a", "true", "depends_on: [{task_key: c, outcome: 'true'}]");
-    let bundle = Scratch::jobs(&job("j", "", &[condition, branch, shell("b", "true", &after("a"))]));
+    let bundle =
+        Scratch::jobs(&job("j", "", &[condition, branch, shell("b", "true", &after("a"))]));
     assert_eq!(results(&bundle.json("run j --only c,b", 0)), "SUCCESS b=EXCLUDED c=SUCCESS");
 }
 
@@ -195,6 +230,14 @@ fn the_values_of_an_empty_for_each_are_an_empty_list() {
     let each =
         "{task_key: e, for_each_task: {inputs: '[]', task: {task_key: i, notebook_task: {notebook_path: n.py}}}}"
             .into();
-    let bundle = Scratch::jobs(&job("j", "", &[each, shell("b", "echo 'got {{tasks.i.values.v}}'", &after("e"))]));
-    bundle.notebook("n.py", "dbutils.jobs.taskValues.set('v', 1)").bundle("run j").expect(0).says("got []");
+    let bundle = Scratch::jobs(&job(
+        "j",
+        "",
+        &[each, shell("b", "echo 'got {{tasks.i.values.v}}'", &after("e"))],
+    ));
+    bundle
+        .notebook("n.py", "dbutils.jobs.taskValues.set('v', 1)")
+        .bundle("run j")
+        .expect(0)
+        .says("got []");
 }

@@ -12,7 +12,10 @@ use crate::support::{Scratch, eventually};
 
 /// A task that runs a line of shell, with further settings in `more`.
 fn shell(key: &str, line: &str, more: &str) -> String {
-    format!("{{task_key: {key}, command_task: {{command: [sh, -c, {}]}}, {more}}}", serde_json::json!(line))
+    format!(
+        "{{task_key: {key}, command_task: {{command: [sh, -c, {}]}}, {more}}}",
+        serde_json::json!(line)
+    )
 }
 
 fn job(key: &str, settings: &str, tasks: &[String]) -> String {

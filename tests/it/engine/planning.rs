@@ -8,7 +8,9 @@ fn plans_for_people_and_as_json() {
         "plan nihgtly",
     ];
     snapshot("plan", &Scratch::fixture("shop").transcript(&lines));
-    let json = || Scratch::fixture("weather").bundle("plan daily --date 2026-05-01 -o json").expect(0).stdout;
+    let json = || {
+        Scratch::fixture("weather").bundle("plan daily --date 2026-05-01 -o json").expect(0).stdout
+    };
     assert_eq!(json(), json(), "the same inputs in two folders give different plans");
     snapshot("plan_json", &json());
 }
@@ -38,7 +40,10 @@ plain:
 fn parameters_follow_their_precedence_and_stay_text() {
     let bundle = echo();
     assert_eq!(
-        exit_value(&bundle.json("run declares --var api_token=task --params 'a=x,{{job.id}}'", 0), "t"),
+        exit_value(
+            &bundle.json("run declares --var api_token=task --params 'a=x,{{job.id}}'", 0),
+            "t"
+        ),
         "x,{{job.id}} job task code"
     );
     assert_eq!(
@@ -46,22 +51,36 @@ fn parameters_follow_their_precedence_and_stay_text() {
         "1 task code 2"
     );
     bundle.bundle("run declares").expect(2).says("variable `api_token` has no value");
-    bundle.bundle("run declares --var api_token=x --notebook-params a=1").expect(2).says("takes `--params`");
-    bundle.bundle("run declares --var api_token=x --params A=1").expect(2).says("did you mean `a`?");
+    bundle
+        .bundle("run declares --var api_token=x --notebook-params a=1")
+        .expect(2)
+        .says("takes `--params`");
+    bundle
+        .bundle("run declares --var api_token=x --params A=1")
+        .expect(2)
+        .says("did you mean `a`?");
 }
 
 #[test]
 fn a_saved_plan_runs_as_saved_and_a_printed_one_hides_secrets() {
     let bundle = echo();
-    let printed =
-        bundle.bundle("plan declares --var api_token=s3cr3t --params a=saved --out plan.json -o json").expect(0).stdout;
+    let printed = bundle
+        .bundle("plan declares --var api_token=s3cr3t --params a=saved --out plan.json -o json")
+        .expect(0)
+        .stdout;
     assert!(!printed.contains("s3cr3t"));
     bundle.write("printed.json", printed);
     bundle.bundle("run --plan printed.json").expect(2).says("masked");
-    bundle.write("databricks.yml", bundle.read("databricks.yml").replace("default: job", "default: edited"));
+    bundle.write(
+        "databricks.yml",
+        bundle.read("databricks.yml").replace("default: job", "default: edited"),
+    );
     assert_eq!(exit_value(&bundle.json("run --plan plan.json", 0), "t"), "saved job s3cr3t code");
     bundle.bundle("run --plan plan.json --params a=1").expect(2);
-    bundle.write("newer.json", bundle.read("plan.json").replace("\"plan_version\": 1", "\"plan_version\": 9"));
+    bundle.write(
+        "newer.json",
+        bundle.read("plan.json").replace("\"plan_version\": 1", "\"plan_version\": 9"),
+    );
     bundle.bundle("run --plan newer.json").expect(2).says("from a newer `bundle`");
 }
 
@@ -78,7 +97,8 @@ fn in_ci_a_target_with_a_workspace_needs_local() {
 fn only_injects_or_reuses_upstream_values() {
     let bundle = Scratch::fixture("weather");
     bundle.bundle("run daily --only any_cities").expect(1).says("--task-value collect.count=JSON");
-    let outcome = |line: &str| task(&bundle.json(line, 0), "any_cities")["condition_task"]["outcome"].clone();
+    let outcome =
+        |line: &str| task(&bundle.json(line, 0), "any_cities")["condition_task"]["outcome"].clone();
     assert_eq!(outcome("run daily --only any_cities --task-value collect.count=0"), "false");
     bundle.bundle("run daily").expect(0);
     assert_eq!(outcome("run daily --only any_cities"), "true");
@@ -105,7 +125,8 @@ fn every_dynamic_value_is_filled_in() {
     let names = "job.name job.run_id job.repair_count job.trigger.type job.trigger.time.iso_datetime job.trigger.time.iso_weekday \
         (job.trigger.time-1.day).iso_date backfill.day task.name task.run_id task.execution_count task_retry_count tasks.a.run_id \
         tasks.a.result_state tasks.a.error_code tasks.a.execution_count job.parameters.p ds_nodash";
-    let references: Vec<String> = names.split_whitespace().map(|name| format!("'{{{{{name}}}}}'")).collect();
+    let references: Vec<String> =
+        names.split_whitespace().map(|name| format!("'{{{{{name}}}}}'")).collect();
     let bundle = Scratch::jobs(&format!(
         "j:
   name: Named
@@ -116,5 +137,9 @@ fn every_dynamic_value_is_filled_in() {
         references.join(", ")
     ));
     let expected = "Named 1 0 one_time 2026-05-01T09:00:00.000 5 2026-04-30 1 b 10000003 1 0 10000002 failed RunExecutionError 2 run-1 20260501";
-    bundle.bundle("run j --date 2026-05-01T09:00:00Z").expect(0).says(expected).says("SUCCESS_WITH_FAILURES");
+    bundle
+        .bundle("run j --date 2026-05-01T09:00:00Z")
+        .expect(0)
+        .says(expected)
+        .says("SUCCESS_WITH_FAILURES");
 }

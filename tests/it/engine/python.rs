@@ -13,14 +13,16 @@ fn a_traceback_is_at_the_notebooks_own_file_and_line() {
         .notebook("src/lib.py", "def fail():\n    raise KeyError('gone')");
     let run = bundle.json("run j", 1);
     let trace = task(&run, "t")["error_trace"].as_str().unwrap();
-    let lines: Vec<&str> = trace.lines().filter(|line| !line.trim().starts_with(['^', '~'])).collect();
+    let lines: Vec<&str> =
+        trace.lines().filter(|line| !line.trim().starts_with(['^', '~'])).collect();
     snapshot("traceback", &lines.join("\n"));
     assert_eq!(task(&run, "t")["error"], "KeyError: 'gone'");
 }
 
 #[test]
 fn an_ipynb_runs_and_fails_at_its_line() {
-    let cell = |kind: &str, lines: &[&str]| json!({ "cell_type": kind, "metadata": {}, "source": lines });
+    let cell =
+        |kind: &str, lines: &[&str]| json!({ "cell_type": kind, "metadata": {}, "source": lines });
     let cells = [
         cell("markdown", &["# Title"]),
         cell("code", &["!echo from the shell\n", "x = 0"]),
@@ -29,7 +31,8 @@ fn an_ipynb_runs_and_fails_at_its_line() {
     let text = format!("{:#}", json!({ "cells": cells, "metadata": {}, "nbformat": 4 }));
     let line = text.lines().position(|line| line.contains("y / x")).unwrap() + 1;
     let bundle =
-        Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: n.ipynb}}]}").file("n.ipynb", text);
+        Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: n.ipynb}}]}")
+            .file("n.ipynb", text);
     bundle
         .bundle("run j")
         .expect(1)
@@ -44,7 +47,8 @@ fn dbutils_is_ours_with_and_without_the_sdk() {
 import importlib.util
 assert imported is dbutils
 dbutils.notebook.exit(importlib.util.find_spec('databricks.sdk.core') is not None)";
-    let bundle = notebook(code).file("bundle.toml", format!("[run]\npython = '{}'", tool("python").display()));
+    let bundle = notebook(code)
+        .file("bundle.toml", format!("[run]\npython = '{}'", tool("python").display()));
     assert_eq!(exit_value(&bundle.json("run j", 0), "t"), "True");
     bundle.shell("python3 -m venv --without-pip .venv; rm bundle.toml").expect(0);
     assert_eq!(exit_value(&bundle.json("run j", 0), "t"), "False");
@@ -69,12 +73,18 @@ except FileExistsError: dbutils.notebook.exit([(f.path, f.size, f.isDir()) for f
 
 #[test]
 fn task_values_have_limits() {
-    notebook("dbutils.jobs.taskValues.set('k', 'x' * 50_000)").bundle("run j").expect(1).says("the limit is 48 KiB");
+    notebook("dbutils.jobs.taskValues.set('k', 'x' * 50_000)")
+        .bundle("run j")
+        .expect(1)
+        .says("the limit is 48 KiB");
     notebook("dbutils.jobs.taskValues.set('k', 2**64 + 1)")
         .bundle("run j")
         .expect(1)
         .says("would not read back the same");
-    notebook("dbutils.jobs.taskValues.set('k', {1})").bundle("run j").expect(1).says("not JSON serializable");
+    notebook("dbutils.jobs.taskValues.set('k', {1})")
+        .bundle("run j")
+        .expect(1)
+        .says("not JSON serializable");
     notebook("for n in range(251): dbutils.jobs.taskValues.set(str(n), n)")
         .bundle("run j")
         .expect(1)
@@ -95,9 +105,13 @@ import botocore.session
 assert botocore.session.get_session().get_credentials() is None
 try: Config(auth_type='pat')
 except ValueError: dbutils.notebook.exit('no credentials')";
-    let mut bundle = notebook(code).file("bundle.toml", "[run]\npass_env = ['WANT*']").env("WANTED", "yes");
+    let mut bundle =
+        notebook(code).file("bundle.toml", "[run]\npass_env = ['WANT*']").env("WANTED", "yes");
     bundle.write("home/.databrickscfg", "[DEFAULT]\nhost = http://127.0.0.1:9\ntoken = decoy\n");
-    bundle.write("home/.aws/credentials", "[default]\naws_access_key_id = decoy\naws_secret_access_key = decoy\n");
+    bundle.write(
+        "home/.aws/credentials",
+        "[default]\naws_access_key_id = decoy\naws_secret_access_key = decoy\n",
+    );
     let home = bundle.root.join("home").display().to_string();
     for name in [
         "DATABRICKS_TOKEN",
@@ -136,14 +150,18 @@ fn each_task_starts_clean_and_ends_like_a_program() {
     let first =
         "import atexit, json, os, sys\njson.touched = os.environ['TOUCHED'] = 'yes'\nleft_open = open('out.txt', 'w')
 left_open.write(repr(sys.argv[1:]))\natexit.register(left_open.write, '!')\nsys.exit(0)";
-    let second = "import json, os\nassert not hasattr(json, 'touched') and 'TOUCHED' not in os.environ";
+    let second =
+        "import json, os\nassert not hasattr(json, 'touched') and 'TOUCHED' not in os.environ";
     let bundle = Scratch::jobs(jobs)
         .file("a.py", first)
         .file("b.py", second)
         .file("crash.py", "import os\nos.kill(os.getpid(), 11)");
     let run = bundle.json("run j", 1);
     assert_eq!(results(&run), "FAILED a=SUCCESS b=SUCCESS crash=FAILED");
-    assert_eq!(task(&run, "crash")["error"], "Python was killed by signal 11 before the task had ended");
+    assert_eq!(
+        task(&run, "crash")["error"],
+        "Python was killed by signal 11 before the task had ended"
+    );
     assert_eq!(bundle.read("out.txt"), "['one two', '$HOME']!");
 }
 
@@ -151,9 +169,14 @@ left_open.write(repr(sys.argv[1:]))\natexit.register(left_open.write, '!')\nsys.
 fn a_wheel_task_runs_the_bundles_project_from_a_cached_environment() {
     let bundle = Scratch::fixture("shop");
     let line = "run nightly --date 2026-05-01 --only +transform";
-    assert_eq!(task(&bundle.json(line, 0), "transform")["task_values"]["arguments"], json!(["--day=2026-05-01"]));
+    assert_eq!(
+        task(&bundle.json(line, 0), "transform")["task_values"]["arguments"],
+        json!(["--day=2026-05-01"])
+    );
     bundle.write("src/shop/cli.py", "def main():\n    print('edited')\n");
-    assert!(!bundle.bundle(line).expect(0).says("transform | edited").stderr.contains("Installing"));
+    assert!(
+        !bundle.bundle(line).expect(0).says("transform | edited").stderr.contains("Installing")
+    );
 }
 
 #[test]
@@ -162,9 +185,15 @@ fn a_wheel_task_takes_a_built_wheel_from_its_libraries() {
         python_wheel_task: {package_name: shop, entry_point: transform, named_parameters: {own: x}}}]}";
     let (bundle, project) = (Scratch::jobs(jobs), Scratch::fixture("shop"));
     project
-        .shell(&format!("uv build --quiet --wheel --no-create-gitignore --out-dir '{}/vendor'", bundle.root.display()))
+        .shell(&format!(
+            "uv build --quiet --wheel --no-create-gitignore --out-dir '{}/vendor'",
+            bundle.root.display()
+        ))
         .expect(0);
-    assert_eq!(task(&bundle.json("run j", 0), "t")["task_values"]["arguments"], json!(["--own=x", "--p=pushed"]));
+    assert_eq!(
+        task(&bundle.json("run j", 0), "t")["task_values"]["arguments"],
+        json!(["--own=x", "--p=pushed"])
+    );
 }
 
 #[test]
@@ -220,7 +249,12 @@ dbutils.notebook.exit([roman.toRoman(9), dbutils.widgets.get('w'), dbutils.noteb
     ];
     let other = "import roman, time\ntime.sleep(int(dbutils.widgets.get('sleep')))\ndbutils.notebook.exit('other')";
     let bundle = notebook(&cells.join("\n# COMMAND ----------\n")).notebook("src/other.py", other);
-    bundle.bundle("run j").expect(0).says("from the shell").says("ran out of time").says("['IX', 'kept', 'other']");
+    bundle
+        .bundle("run j")
+        .expect(0)
+        .says("from the shell")
+        .says("ran out of time")
+        .says("['IX', 'kept', 'other']");
 }
 
 #[test]
@@ -231,10 +265,13 @@ fn a_git_source_is_the_working_tree_or_a_checkout() {
     remote
         .shell("git init -qb main; git add -A; git -c user.name=Test -c user.email=test@example.com commit -qm code")
         .expect(0);
-    let source =
-        format!("git_source: {{git_url: 'file://{}', git_provider: gitHub, git_branch: main}}", remote.root.display());
-    let bundle =
-        Scratch::jobs(&format!("j: {{{source}, tasks: [{{task_key: t, notebook_task: {{notebook_path: src/nb}}}}]}}"));
+    let source = format!(
+        "git_source: {{git_url: 'file://{}', git_provider: gitHub, git_branch: main}}",
+        remote.root.display()
+    );
+    let bundle = Scratch::jobs(&format!(
+        "j: {{{source}, tasks: [{{task_key: t, notebook_task: {{notebook_path: src/nb}}}}]}}"
+    ));
     assert_eq!(exit_value(&bundle.json("run j", 0), "t"), "committed");
     bundle
         .shell(&format!(
@@ -249,7 +286,8 @@ fn a_git_source_is_the_working_tree_or_a_checkout() {
 #[test]
 fn an_edit_of_a_nested_requirements_file_makes_a_new_environment() {
     let task = "{task_key: t, existing_cluster_id: c, libraries: [{requirements: all.txt}], notebook_task: {notebook_path: n.py}}";
-    let bundle = Scratch::jobs(&format!("j: {{tasks: [{task}]}}")).file("all.txt", "-r 'base list.txt'  # shared\n");
+    let bundle = Scratch::jobs(&format!("j: {{tasks: [{task}]}}"))
+        .file("all.txt", "-r 'base list.txt'  # shared\n");
     let bundle = bundle.notebook("n.py", "import six\ndbutils.notebook.exit(six.__version__)");
     for version in ["1.15.0", "1.16.0"] {
         bundle.write("base list.txt", format!("six=={version}"));

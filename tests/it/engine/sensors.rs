@@ -10,7 +10,11 @@ fn sensor(settings: &str) -> String {
 fn check(bundle: &Scratch, probe: &str) -> String {
     bundle.write(
         "databricks.yml",
-        crate::support::memory::bundle_of(&job("j", "", &[sensor(&format!("timeout: 0, {probe}"))])),
+        crate::support::memory::bundle_of(&job(
+            "j",
+            "",
+            &[sensor(&format!("timeout: 0, {probe}"))],
+        )),
     );
     let output = bundle.bundle("run j --date 2026-05-01 -o json");
     let run = serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{}", output.stderr));
@@ -45,8 +49,12 @@ fn check_patterns(bundle: &Scratch, base: &str) {
 
 #[test]
 fn files_on_this_machine_and_in_volumes() {
-    for (base, folder) in [("data", "data"), ("/Volumes/c/s/v", ".databricks/local/data/default/Volumes/c/s/v")] {
-        let bundle = FILES.iter().fold(Scratch::empty(), |bundle, path| bundle.file(&format!("{folder}/{path}"), ""));
+    for (base, folder) in
+        [("data", "data"), ("/Volumes/c/s/v", ".databricks/local/data/default/Volumes/c/s/v")]
+    {
+        let bundle = FILES
+            .iter()
+            .fold(Scratch::empty(), |bundle, path| bundle.file(&format!("{folder}/{path}"), ""));
         bundle.shell(&format!("mkdir -p {folder}/empty/inside")).expect(0);
         check_patterns(&bundle, base);
     }
@@ -61,7 +69,8 @@ fn files_on_a_real_s3_server() {
         ("AWS_REGION", "us-east-1"),
         ("AWS_ALLOW_HTTP", "true"),
     ];
-    let bundle = settings.iter().fold(Scratch::empty(), |bundle, (name, value)| bundle.env(name, value));
+    let bundle =
+        settings.iter().fold(Scratch::empty(), |bundle, (name, value)| bundle.env(name, value));
     let bundle = bundle
         .env("AWS_ENDPOINT_URL", &format!("http://127.0.0.1:{}", server.port))
         .file("bundle.toml", "[run]\npass_env = ['AWS_*']");
@@ -82,9 +91,14 @@ fn a_file_that_never_comes_times_out_in_each_mode() {
         ("poke", true, "SUCCESS b=EXCLUDED other=SUCCESS wait=EXCLUDED"),
         ("reschedule", true, "SUCCESS b=EXCLUDED other=SUCCESS wait=EXCLUDED"),
     ] {
-        let wait = sensor(&format!("file: {{path: never.csv}}, mode: {mode}, soft_fail: {soft_fail}, timeout: 0.3"));
-        let tasks =
-            [wait, shell("other", "true", ""), shell("b", "true", "depends_on: [{task_key: wait}, {task_key: other}]")];
+        let wait = sensor(&format!(
+            "file: {{path: never.csv}}, mode: {mode}, soft_fail: {soft_fail}, timeout: 0.3"
+        ));
+        let tasks = [
+            wait,
+            shell("other", "true", ""),
+            shell("b", "true", "depends_on: [{task_key: wait}, {task_key: other}]"),
+        ];
         let output = Scratch::jobs(&job("j", "", &tasks))
             .bundle("run j --workers 1 -o json")
             .says("waiting for a file at `never.csv`; next check in");
@@ -94,15 +108,26 @@ fn a_file_that_never_comes_times_out_in_each_mode() {
 
 #[test]
 fn a_python_function_and_a_time() {
-    let bundle =
-        Scratch::empty().file("checks.py", "def ready(n, ds):\n    return 1 / n and ds == '2026-05-01' and n > 0\n");
+    let bundle = Scratch::empty().file(
+        "checks.py",
+        "def ready(n, ds):\n    return 1 / n and ds == '2026-05-01' and n > 0\n",
+    );
     let probe = |n: i32, more: &str| {
-        format!("python: {{python_file: checks.py, function: ready, parameters: {{n: {n}}}}}, {more}")
+        format!(
+            "python: {{python_file: checks.py, function: ready, parameters: {{n: {n}}}}}, {more}"
+        )
     };
-    assert_eq!([1, -1, 0].map(|n| check(&bundle, &probe(n, ""))), ["SUCCESS", "TIMEDOUT", "FAILED"]);
-    assert_eq!([-1, 0].map(|n| check(&bundle, &probe(n, "soft_fail: true"))), ["EXCLUDED", "FAILED"]);
     assert_eq!(
-        ["time: {at: '07:30', timezone_id: Asia/Tokyo}", "time: {after: 9e9}"].map(|probe| check(&bundle, probe)),
+        [1, -1, 0].map(|n| check(&bundle, &probe(n, ""))),
+        ["SUCCESS", "TIMEDOUT", "FAILED"]
+    );
+    assert_eq!(
+        [-1, 0].map(|n| check(&bundle, &probe(n, "soft_fail: true"))),
+        ["EXCLUDED", "FAILED"]
+    );
+    assert_eq!(
+        ["time: {at: '07:30', timezone_id: Asia/Tokyo}", "time: {after: 9e9}"]
+            .map(|probe| check(&bundle, probe)),
         ["SUCCESS", "TIMEDOUT"]
     );
 }
@@ -110,7 +135,8 @@ fn a_python_function_and_a_time() {
 #[test]
 fn a_hung_check_ends_at_the_deadline() {
     let wait = sensor("python: {python_file: checks.py, function: hang}, timeout: 0.1");
-    let bundle = Scratch::jobs(&job("j", "", &[wait])).file("checks.py", "import time\ndef hang(): time.sleep(600)");
+    let bundle = Scratch::jobs(&job("j", "", &[wait]))
+        .file("checks.py", "import time\ndef hang(): time.sleep(600)");
     bundle.bundle("run j").expect(1).says("the check had not ended");
 }
 
@@ -128,14 +154,20 @@ fn check_queries(bundle: &Scratch) {
     for (query, more, expected) in cases {
         let parameters = r#"{day: '{{ds}}', least: 1, hostile: "x' OR '1'='1"}"#;
         assert_eq!(
-            check(bundle, &format!("sql: {{connection: db, query: '{query}', parameters: {parameters}, {more}}}")),
+            check(
+                bundle,
+                &format!(
+                    "sql: {{connection: db, query: '{query}', parameters: {parameters}, {more}}}"
+                )
+            ),
             expected,
             "{query}"
         );
     }
 }
 
-const TABLE: &str = "CREATE TABLE t (d date, name text, n numeric); INSERT INTO t VALUES ('2026-05-01', 'a', 1.5)";
+const TABLE: &str =
+    "CREATE TABLE t (d date, name text, n numeric); INSERT INTO t VALUES ('2026-05-01', 'a', 1.5)";
 
 #[test]
 fn queries_on_sqlite() {
@@ -148,7 +180,8 @@ fn queries_on_sqlite() {
 fn queries_on_a_real_postgresql() {
     let (server, mut client) = Server::postgresql();
     client.batch_execute(TABLE).unwrap();
-    let url = format!("postgresql://test:{{{{secrets/db/password}}}}@127.0.0.1:{}/postgres", server.port);
+    let url =
+        format!("postgresql://test:{{{{secrets/db/password}}}}@127.0.0.1:{}/postgres", server.port);
     check_queries(
         &Scratch::empty()
             .file("bundle.toml", format!("[connections]\ndb = '{url}'"))
@@ -162,15 +195,25 @@ fn yesterdays_success_does_not_satisfy_an_external_task() {
         + &job(
             "today",
             "",
-            &[sensor("external_task: {job: upstream, task_key: load}"), shell("b", "true", &after("wait"))],
+            &[
+                sensor("external_task: {job: upstream, task_key: load}"),
+                shell("b", "true", &after("wait")),
+            ],
         )
-        + &job("lagging", "", &[sensor("external_task: {job: upstream, execution_delta: 86400}, timeout: 0")]);
+        + &job(
+            "lagging",
+            "",
+            &[sensor("external_task: {job: upstream, execution_delta: 86400}, timeout: 0")],
+        );
     let bundle = Scratch::jobs(&jobs);
     bundle.bundle("run upstream --date 2026-04-30").expect(0);
     bundle.bundle("run lagging --date 2026-05-01").expect(0);
     let process = bundle.spawn("run today --date 2026-05-01T06:00:00Z");
     eventually("the sensor to wait", || {
-        bundle.bundle("runs show 3").stdout.contains("waiting for a run of job `upstream` for 2026-05-01")
+        bundle
+            .bundle("runs show 3")
+            .stdout
+            .contains("waiting for a run of job `upstream` for 2026-05-01")
     });
     bundle.bundle("run upstream --date 2026-05-01").expect(0);
     Output::of(process).expect(0);
@@ -184,7 +227,8 @@ fn yesterdays_success_does_not_satisfy_an_external_task() {
 
 #[test]
 fn only_a_true_result_satisfies_a_sensor() {
-    let bundle = Scratch::empty().file("checks.py", "async def later(): return False\ndef leaves(): exit(0)");
+    let bundle = Scratch::empty()
+        .file("checks.py", "async def later(): return False\ndef leaves(): exit(0)");
     let probes = [
         "python: {python_file: checks.py, function: later}",
         "python: {python_file: checks.py, function: leaves}",

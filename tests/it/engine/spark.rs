@@ -11,7 +11,14 @@ fn spark_home() -> PathBuf {
     let version = "j: {tasks: [{task_key: t, existing_cluster_id: c, spark_submit_task: {parameters: [--version]}}]}";
     Scratch::jobs(version).bundle("run j").expect(0).says("version 4");
     let pattern = repository().join("target/test-cache/env-*/lib/*/site-packages/pyspark/jars");
-    glob::glob(pattern.to_str().unwrap()).unwrap().flatten().next().unwrap().parent().unwrap().into()
+    glob::glob(pattern.to_str().unwrap())
+        .unwrap()
+        .flatten()
+        .next()
+        .unwrap()
+        .parent()
+        .unwrap()
+        .into()
 }
 
 #[test]
@@ -22,7 +29,8 @@ fn every_task_type_gives_the_same_rows_twice() {
     let rows = |child: i64| {
         let said = bundle.bundle("run everything").expect(0).stderr;
         let lines = said.lines().filter(|line| {
-            line.starts_with("refine |") && !line.contains("Installing") || line.contains("not run locally")
+            line.starts_with("refine |") && !line.contains("Installing")
+                || line.contains("not run locally")
         });
         format!(
             "{}\n\n{}",
@@ -37,8 +45,11 @@ fn every_task_type_gives_the_same_rows_twice() {
 
 #[test]
 fn everyday_databricks_code() {
-    let bundle = Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: everyday.py}}]}");
-    let bundle = fixture_files("spark").into_iter().fold(bundle, |bundle, (path, text)| bundle.file(&path, text));
+    let bundle =
+        Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: everyday.py}}]}");
+    let bundle = fixture_files("spark")
+        .into_iter()
+        .fold(bundle, |bundle, (path, text)| bundle.file(&path, text));
     bundle.bundle("run j").expect(0).says("not run locally: GRANT").says("→ 2");
     // Sail would write beside a folder with a space in its name.
     assert_eq!(bundle.shell("find .. -name '*%20*' -o -name '*%25*'").stdout, "");
@@ -46,19 +57,28 @@ fn everyday_databricks_code() {
 
 #[test]
 fn expressions_give_the_answers_of_apache_spark() {
-    let bundle = Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: expressions.py}}]}")
-        .file("expressions.py", std::fs::read(repository().join("fixtures/spark/expressions.py")).unwrap());
+    let bundle = Scratch::jobs(
+        "j: {tasks: [{task_key: t, notebook_task: {notebook_path: expressions.py}}]}",
+    )
+    .file(
+        "expressions.py",
+        std::fs::read(repository().join("fixtures/spark/expressions.py")).unwrap(),
+    );
     bundle.bundle("run j").expect(0);
     let bundle = bundle.file("bundle.toml", "[spark]\nengine = 'spark'");
     bundle.bundle("run j --state-dir other").expect(0);
     let bundle = bundle.notebook("expressions.py", "spark.table('many').count()");
-    bundle.bundle("run j").expect(1).says("`main.default.many` is a Delta table, and this engine has no Delta");
+    bundle
+        .bundle("run j")
+        .expect(1)
+        .says("`main.default.many` is a Delta table, and this engine has no Delta");
 }
 
 #[test]
 fn spark_works_in_an_interpreter_that_did_not_expect_it() {
     let bundle = notebook("from elsewhere import count\ndbutils.notebook.exit(count())");
-    let module = "from databricks.sdk.runtime import spark\ndef count(): return spark.range(3).count()";
+    let module =
+        "from databricks.sdk.runtime import spark\ndef count(): return spark.range(3).count()";
     assert_eq!(exit_value(&bundle.file("src/elsewhere.py", module).json("run j", 0), "t"), "3");
 }
 
@@ -72,14 +92,19 @@ submit: {{tasks: [{{task_key: t, existing_cluster_id: c, spark_submit_task: {{pa
 tables: {{tasks: [{{task_key: t, notebook_task: {{notebook_path: tables.py}}}}]}}"
     );
     let seed = "spark.createDataFrame([('a', 1), ('b', 2), ('a', 4)], 'customer string, amount int').write.parquet('/Volumes/c/s/v/orders')";
-    let tables = "spark.sql('CREATE TABLE IF NOT EXISTS c.s.t (n INT, day STRING) PARTITIONED BY (day)')
+    let tables =
+        "spark.sql('CREATE TABLE IF NOT EXISTS c.s.t (n INT, day STRING) PARTITIONED BY (day)')
 spark.sql(\"INSERT INTO c.s.t VALUES (1, 'mon')\")
 spark.table('c.s.t').write.mode('overwrite').saveAsTable('c.s.u')
 dbutils.notebook.exit(spark.sql(\"SELECT sum(n) FROM c.s.u WHERE day = 'mon'\").first()[0])";
     let code = std::fs::read(repository().join("fixtures/lakehouse/src/by_customer.py")).unwrap();
-    let bundle = Scratch::jobs(&jobs).notebook("seed.py", seed).notebook("tables.py", tables).file("job.py", code);
-    let gives_the_rows =
-        |job: &str| drop(bundle.bundle(&format!("run {job}")).expect(0).says("rows: [('A', 5), ('B', 2)]"));
+    let bundle = Scratch::jobs(&jobs)
+        .notebook("seed.py", seed)
+        .notebook("tables.py", tables)
+        .file("job.py", code);
+    let gives_the_rows = |job: &str| {
+        drop(bundle.bundle(&format!("run {job}")).expect(0).says("rows: [('A', 5), ('B', 2)]"))
+    };
     bundle.bundle("run seed").expect(0);
     gives_the_rows("script");
 
@@ -150,14 +175,20 @@ def second(): return spark.read.table('first')
 @dp.table(name='first')
 def make(): return spark.range(3)";
     let bundle = pipeline("p.py", code);
-    bundle.bundle("run p --full-refresh-all").expect(0).says("first: 3 rows\nupdate | second: 3 rows");
+    bundle
+        .bundle("run p --full-refresh-all")
+        .expect(0)
+        .says("first: 3 rows\nupdate | second: 3 rows");
     assert!(!bundle.bundle("run p --refresh second").expect(0).stderr.contains("first: 3 rows"));
     pipeline("p.sql", "CREATE MATERIALIZED VIEW a AS SELECT * FROM b; CREATE MATERIALIZED VIEW b AS SELECT * FROM a")
         .bundle("run p")
         .expect(1)
         .says("a → b → a");
     let strict = "CREATE MATERIALIZED VIEW a (CONSTRAINT big EXPECT (id > 0) ON VIOLATION FAIL UPDATE) AS SELECT * FROM range(3)";
-    pipeline("p.sql", strict).bundle("run p").expect(1).says("1 of 3 rows of `a` break the expectation `big`");
+    pipeline("p.sql", strict)
+        .bundle("run p")
+        .expect(1)
+        .says("1 of 3 rows of `a` break the expectation `big`");
 }
 
 #[test]
@@ -180,11 +211,16 @@ def report():
 #[test]
 fn sensors_see_what_a_parallel_task_writes() {
     let sensor = |key: &str, probe: &str| {
-        format!("{{task_key: {key}, sensor_task: {{{probe}, poke_interval: 0.1, timeout: 300, silent_fail: true}}}}")
+        format!(
+            "{{task_key: {key}, sensor_task: {{{probe}, poke_interval: 0.1, timeout: 300, silent_fail: true}}}}"
+        )
     };
     let jobs = format!(
         "j: {{tasks: [{}, {}, {{task_key: write, notebook_task: {{notebook_path: write.sql}}}}]}}",
-        sensor("rows", "sql: {query: 'SELECT count(*) FROM c.s.t WHERE day = :day', parameters: {day: '{{ds}}'}}"),
+        sensor(
+            "rows",
+            "sql: {query: 'SELECT count(*) FROM c.s.t WHERE day = :day', parameters: {day: '{{ds}}'}}"
+        ),
         sensor("day", "partition: {table: c.s.t, values: {day: '{{ds}}'}}"),
     );
     let write = "-- Databricks notebook source\nCREATE WIDGET TEXT day DEFAULT '2026-05-01';\n-- COMMAND ----------\nCREATE TABLE c.s.t AS SELECT date('${day}') AS day";
@@ -200,7 +236,9 @@ fn what_an_engine_lacks_is_named_with_the_way_out() {
         .expect(0)
         .says("will fail if it gets there: a `%scala` cell cannot run locally (src/main.py:2)");
     scala.bundle("run j").expect(1).says("`--skip TASK`");
-    let run = notebook("spark.sql('SELECT id FROM range(3) QUALIFY row_number() OVER (ORDER BY id) = 1').show()")
-        .json("run j", 1);
+    let run = notebook(
+        "spark.sql('SELECT id FROM range(3) QUALIFY row_number() OVER (ORDER BY id) = 1').show()",
+    )
+    .json("run j", 1);
     assert!(task(&run, "t")["error_trace"].as_str().unwrap().contains("Sail lacks it"));
 }

@@ -7,7 +7,10 @@ use super::pick;
 
 fn times(cron: &str, after: &str, zone: &str, count: usize) -> Vec<String> {
     let (cron, zone) = (cron.parse::<Cron>().unwrap(), time_zone::parse(zone).unwrap());
-    cron.times_after(after.parse().unwrap(), &zone).take(count).map(|time| time.to_string()).collect()
+    cron.times_after(after.parse().unwrap(), &zone)
+        .take(count)
+        .map(|time| time.to_string())
+        .collect()
 }
 
 #[test]
@@ -69,18 +72,34 @@ fn random_schedules_agree_with_croner_and_only_move_forward() {
             ],
         ];
         let text = fields.map(|choices| pick(&mut random, choices)).join(" ");
-        let (cron, after) =
-            (text.parse::<Cron>().unwrap(), Timestamp::from_second(random.i64(1_700_000_000..1_900_000_000)).unwrap());
-        let expected =
-            oracle.parse(&text).unwrap().find_next_occurrence(&after.to_zoned_datetime(TimeZone::UTC), false).unwrap();
-        assert_eq!(cron.times_after(after, &TimeZone::UTC).next(), Some(expected.timestamp()), "{text} after {after}");
+        let (cron, after) = (
+            text.parse::<Cron>().unwrap(),
+            Timestamp::from_second(random.i64(1_700_000_000..1_900_000_000)).unwrap(),
+        );
+        let expected = oracle
+            .parse(&text)
+            .unwrap()
+            .find_next_occurrence(&after.to_zoned_datetime(TimeZone::UTC), false)
+            .unwrap();
+        assert_eq!(
+            cron.times_after(after, &TimeZone::UTC).next(),
+            Some(expected.timestamp()),
+            "{text} after {after}"
+        );
 
-        let zone =
-            time_zone::parse(pick(&mut random, &["America/New_York", "Europe/Lisbon", "Australia/Lord_Howe"])).unwrap();
-        let near_a_change =
-            zone.following(after).next().unwrap().timestamp() - jiff::SignedDuration::from_mins(random.i64(-60..120));
-        let times: Vec<Timestamp> =
-            std::iter::once(near_a_change).chain(cron.times_after(near_a_change, &zone).take(30)).collect();
-        assert!(times.len() == 31 && times.is_sorted_by(|a, b| a < b), "{text} after {near_a_change}");
+        let zone = time_zone::parse(pick(
+            &mut random,
+            &["America/New_York", "Europe/Lisbon", "Australia/Lord_Howe"],
+        ))
+        .unwrap();
+        let near_a_change = zone.following(after).next().unwrap().timestamp()
+            - jiff::SignedDuration::from_mins(random.i64(-60..120));
+        let times: Vec<Timestamp> = std::iter::once(near_a_change)
+            .chain(cron.times_after(near_a_change, &zone).take(30))
+            .collect();
+        assert!(
+            times.len() == 31 && times.is_sorted_by(|a, b| a < b),
+            "{text} after {near_a_change}"
+        );
     }
 }

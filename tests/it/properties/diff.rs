@@ -17,7 +17,10 @@ fn edit(random: &mut fastrand::Rng, job: &mut Json) {
         ("/queue", json!({ "enabled": false })),
         ("/parameters", json!([{ "name": key, "default": number.to_string() }])),
         ("/email_notifications", json!({ "on_failure": [format!("{key}@example.com")] })),
-        ("/schedule", json!({ "quartz_cron_expression": format!("0 {number} 6 * * ?"), "timezone_id": "UTC" })),
+        (
+            "/schedule",
+            json!({ "quartz_cron_expression": format!("0 {number} 6 * * ?"), "timezone_id": "UTC" }),
+        ),
         ("/tasks/0/max_retries", json!(number)),
         ("/tasks/0/retry_on_timeout", json!(true)),
         ("/tasks/0/notebook_task/base_parameters", json!({ "source": pick(random, &["", "a"]) })),
@@ -42,8 +45,9 @@ fn random_edits_show_in_the_plan_and_deploy_to_an_empty_one() {
     for bundle in [Scratch::empty(), workspace.connect(Scratch::empty())] {
         let mut random = fastrand::Rng::with_seed(6);
         let first = json!({ "task_key": "first", "notebook_task": { "notebook_path": "/n" } });
-        let mut jobs: Json =
-            (0..12).map(|n| (format!("j{n}"), json!({ "name": format!("j{n}"), "tasks": [first] }))).collect();
+        let mut jobs: Json = (0..12)
+            .map(|n| (format!("j{n}"), json!({ "name": format!("j{n}"), "tasks": [first] })))
+            .collect();
         for round in 0..25 {
             let edited: Vec<String> =
                 (0..12).filter(|_| round == 0 || random.bool()).map(|n| format!("j{n}")).collect();

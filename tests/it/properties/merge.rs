@@ -4,8 +4,10 @@ use serde_json::{Value as Json, json};
 
 /// The key decides the kind of its value, so that two trees never conflict.
 fn tree(random: &mut fastrand::Rng, depth: u32) -> Json {
-    let keys: Vec<&str> =
-        ["text", "number", "list", "map", "other map"].into_iter().filter(|_| random.bool()).collect();
+    let keys: Vec<&str> = ["text", "number", "list", "map", "other map"]
+        .into_iter()
+        .filter(|_| random.bool())
+        .collect();
     let entry = |key: &str| {
         let value = match key {
             _ if random.u8(..8) == 0 => Json::Null,
@@ -39,7 +41,11 @@ fn merging_is_associative_and_loses_nothing() {
         assert_eq!((merged(&a, &Json::Null), merged(&Json::Null, &a)), (a.clone(), a.clone()));
         assert_eq!(
             both["map"]["text"],
-            *[&b, &a].map(|it| &it["map"]["text"]).into_iter().find(|it| !it.is_null()).unwrap_or(&Json::Null)
+            *[&b, &a]
+                .map(|it| &it["map"]["text"])
+                .into_iter()
+                .find(|it| !it.is_null())
+                .unwrap_or(&Json::Null)
         );
         let items = |it: &Json| it["list"].as_array().cloned().unwrap_or_default();
         assert_eq!(items(&both), [items(&a), items(&b)].concat());

@@ -12,12 +12,25 @@ const REFERENCES: &str = "job.id job.name job.run_id job.repair_count job.start_
     tasks.NAME.values.NAME tasks.NAME.output.rows tasks.NAME.output.first_row tasks.NAME.output.first_row.NAME \
     tasks.NAME.output.alert_state workspace.id workspace.url input input.NAME backfill.iso_date job_id parent_run_id task_key run_id \
     start_date start_time task_retry_count ds run.id ds_nodash (job.start_time-1.day).iso_date";
-const NOISE: [&str; 12] =
-    ["", "é ", "{", "}", "<<EOF\n", "1 << 2 ", ">>", "{{secrets/a/b}}", "{{ var('x') }}", "{{job.id} ", "<<a>>", "`"];
+const NOISE: [&str; 12] = [
+    "",
+    "é ",
+    "{",
+    "}",
+    "<<EOF\n",
+    "1 << 2 ",
+    ">>",
+    "{{secrets/a/b}}",
+    "{{ var('x') }}",
+    "{{job.id} ",
+    "<<a>>",
+    "`",
+];
 
 #[test]
 fn references_are_found_in_noise_and_survive_printing() {
-    let (mut random, table) = (fastrand::Rng::with_seed(2), REFERENCES.split_whitespace().collect::<Vec<_>>());
+    let (mut random, table) =
+        (fastrand::Rng::with_seed(2), REFERENCES.split_whitespace().collect::<Vec<_>>());
     for _ in 0..5_000 {
         let name = pick(&mut random, &table)
             .replace("NAME", pick(&mut random, &["a", "região", "`load-a`", "`row.count`", "a-b"]));
@@ -32,7 +45,8 @@ fn references_are_found_in_noise_and_survive_printing() {
         // A value that looks like a reference stays text, in a saved plan too.
         let mut template = Template::parse(&text);
         let Ok(()) = template.fill(&mut |_| Ok::<_, Infallible>(Some("{{job.id}}".into())));
-        let saved: Template = serde_json::from_str(&serde_json::to_string(&template).unwrap()).unwrap();
+        let saved: Template =
+            serde_json::from_str(&serde_json::to_string(&template).unwrap()).unwrap();
         assert_eq!(saved.text(), Some(text.replacen(&typed, "{{job.id}}", 1).as_str()));
     }
 }
@@ -59,6 +73,9 @@ fn date_expressions() {
         ("ds[:7]", "2026-05"),
     ];
     for (source, expected) in cases {
-        assert_eq!(expression::evaluate(source, "2026-05-02T06:00:00Z".parse().unwrap()).as_deref(), Ok(expected));
+        assert_eq!(
+            expression::evaluate(source, "2026-05-02T06:00:00Z".parse().unwrap()).as_deref(),
+            Ok(expected)
+        );
     }
 }

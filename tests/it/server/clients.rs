@@ -15,7 +15,11 @@ fn script(name: &str) -> Vec<u8> {
 fn the_official_sdk() {
     let empty = Scratch::empty();
     let server = Served::on(&empty, free_port(), &["--state-dir", "state"]);
-    server.client(Scratch::empty()).file("client.py", script("sdk.py")).shell("python client.py").expect(0);
+    server
+        .client(Scratch::empty())
+        .file("client.py", script("sdk.py"))
+        .shell("python client.py")
+        .expect(0);
 }
 
 #[test]
@@ -26,13 +30,18 @@ fn airflows_operator() {
     let client = Scratch::empty()
         .file("dags/trial.py", script("airflow_operator.py"))
         .env("AIRFLOW_CONN_DATABRICKS_DEFAULT", &connection.to_string());
-    let client = client.env("AIRFLOW__CORE__LOAD_EXAMPLES", "false").env("SCARF_ANALYTICS", "false");
+    let client =
+        client.env("AIRFLOW__CORE__LOAD_EXAMPLES", "false").env("SCARF_ANALYTICS", "false");
     let tools = repository().join("target/test-tools/airflow/bin");
     let line = format!(
         "export AIRFLOW_HOME=\"$PWD\" PATH='{}':\"$PATH\"; airflow db migrate >&2; python dags/trial.py",
         tools.display()
     );
-    client.shell(&line).expect(0).says("states: [('USD', 'success'), ('XXX', 'failed')]").says("KeyError");
+    client
+        .shell(&line)
+        .expect(0)
+        .says("states: [('USD', 'success'), ('XXX', 'failed')]")
+        .says("KeyError");
 }
 
 #[test]
@@ -46,13 +55,23 @@ fn a_browser() {
 fn a_deploy_from_another_machine_with_a_sensor() {
     let host = Scratch::empty().file("landing/a.csv", "");
     let server = Served::on(&host, free_port(), &["--state-dir", "state"]);
-    let (sales, other) = (server.client(Scratch::fixture("served")), server.client(Scratch::fixture("deployed")));
+    let (sales, other) =
+        (server.client(Scratch::fixture("served")), server.client(Scratch::fixture("deployed")));
     deploys_to_an_empty_plan(&sales, "");
     deploys_to_an_empty_plan(&other, "");
-    assert_eq!(exit_value(&sales.json("run sales --remote --params currency=USD", 0), "convert"), "1.08");
-    assert_eq!(results(&other.json("run parent --remote", 0)), "SUCCESS each=SUCCESS first=SUCCESS last=SUCCESS");
+    assert_eq!(
+        exit_value(&sales.json("run sales --remote --params currency=USD", 0), "convert"),
+        "1.08"
+    );
+    assert_eq!(
+        results(&other.json("run parent --remote", 0)),
+        "SUCCESS each=SUCCESS first=SUCCESS last=SUCCESS"
+    );
     let failed = sales.json("run sales --remote --params currency=XXX", 1)["run_id"].clone();
-    sales.bundle(&format!("runs logs {failed} convert --remote")).expect(0).says("converting to XXX");
+    sales
+        .bundle(&format!("runs logs {failed} convert --remote"))
+        .expect(0)
+        .says("converting to XXX");
     sales.bundle(&format!("jobs repair-run --run-id {failed} --remote")).expect(1).says("KeyError");
     sales.bundle(&format!("repair {failed} --remote --params currency=EUR")).expect(0);
     assert_eq!(sales.json("runs list sales --remote", 0).as_array().unwrap().len(), 2);
@@ -85,15 +104,24 @@ fn airflows_rest_calls() {
     let server = Served::deployed(&bundle);
     let body = json!({ "dag_run_id": "r/1", "logical_date": "2026-05-02T06:00:00Z", "conf": { "currency": "USD", "rows": [1] } });
     let (status, run) = server.call("api/v2/dags/sales/dagRuns", body.clone());
-    assert_eq!((status, &run["logical_date"], &run["conf"]), (200, &json!("2026-05-02T06:00:00+00:00"), &body["conf"]));
-    eventually("success", || server.call("api/v1/dags/sales/dagRuns/r%2F1", Json::Null).1["state"] == "success");
+    assert_eq!(
+        (status, &run["logical_date"], &run["conf"]),
+        (200, &json!("2026-05-02T06:00:00+00:00"), &body["conf"])
+    );
+    eventually("success", || {
+        server.call("api/v1/dags/sales/dagRuns/r%2F1", Json::Null).1["state"] == "success"
+    });
     assert_eq!(server.call("api/v2/dags/sales/dagRuns", body).0, 409);
     assert_eq!(server.call("api/v2/dags/nothing/dagRuns", json!({})).0, 404);
     assert_eq!(
-        ["v1", "v2"]
-            .map(|it| server.call(&format!("api/{it}/dags/sales/dagRuns"), json!({ "logical_date": "2026-05-02" })).0),
+        ["v1", "v2"].map(|it| server
+            .call(&format!("api/{it}/dags/sales/dagRuns"), json!({ "logical_date": "2026-05-02" }))
+            .0),
         [400, 422]
     );
-    assert_eq!(server.call("auth/token", json!({ "username": "any", "password": TOKEN })).1["access_token"], TOKEN);
+    assert_eq!(
+        server.call("auth/token", json!({ "username": "any", "password": TOKEN })).1["access_token"],
+        TOKEN
+    );
     assert_eq!(server.call("auth/token", json!({ "username": "any", "password": "wrong" })).0, 401);
 }

@@ -32,7 +32,10 @@ impl Served {
 
     fn on(bundle: &Scratch, port: u16, flags: &[&str]) -> Served {
         let mut command = bundle.program("bundle");
-        command.args(["serve", "-q", "--port", &port.to_string()]).args(flags).env("BUNDLE_SERVER_TOKEN", TOKEN);
+        command
+            .args(["serve", "-q", "--port", &port.to_string()])
+            .args(flags)
+            .env("BUNDLE_SERVER_TOKEN", TOKEN);
         let mut served = Served {
             process: command.stdin(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
             url: format!("http://127.0.0.1:{port}"),

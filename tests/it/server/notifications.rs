@@ -21,10 +21,23 @@ const JOBS: &str = r#"j:
 /// Answers one request, and returns its body.
 fn receive(listener: &TcpListener, status: u16) -> Json {
     let mut stream = BufReader::new(listener.accept().unwrap().0);
-    let headers: Vec<String> = (&mut stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-    let mut body = vec![0; headers.iter().find_map(|it| it.strip_prefix("content-length: ")).unwrap().parse().unwrap()];
+    let headers: Vec<String> =
+        (&mut stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+    let mut body = vec![
+        0;
+        headers
+            .iter()
+            .find_map(|it| it.strip_prefix("content-length: "))
+            .unwrap()
+            .parse()
+            .unwrap()
+    ];
     stream.read_exact(&mut body).unwrap();
-    write!(stream.get_mut(), "HTTP/1.1 {status} X\r\ncontent-length: 0\r\nconnection: close\r\n\r\n").unwrap();
+    write!(
+        stream.get_mut(),
+        "HTTP/1.1 {status} X\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
+    )
+    .unwrap();
     serde_json::from_slice(&body).unwrap()
 }
 
@@ -53,13 +66,26 @@ fn notices_outlast_a_dead_mail_server_and_a_restart() {
     let run = server.run_now("");
     assert_eq!(server.ended(&run)["state"]["result_state"], "FAILED");
     let posted = receive(&hook, 503);
-    assert_eq!((&posted["event_type"], &posted["run"]), (&json!("jobs.on_failure"), &json!({ "run_id": "2" })));
+    assert_eq!(
+        (&posted["event_type"], &posted["run"]),
+        (&json!("jobs.on_failure"), &json!({ "run_id": "2" }))
+    );
     assert_eq!(receive(&hook, 200), posted);
     eventually("the webhook to count as sent", || statuses(&server.run(&run))[2] == "sent");
     drop(server);
 
-    let sink = ["-m", "aiosmtpd", "-n", "-l", &format!("127.0.0.1:{port}"), "-c", "aiosmtpd.handlers.Mailbox", "mail"];
-    let (_sink, server) = (Server::start(bundle.program("python").args(sink), port), Served::start(&bundle));
+    let sink = [
+        "-m",
+        "aiosmtpd",
+        "-n",
+        "-l",
+        &format!("127.0.0.1:{port}"),
+        "-c",
+        "aiosmtpd.handlers.Mailbox",
+        "mail",
+    ];
+    let (_sink, server) =
+        (Server::start(bundle.program("python").args(sink), port), Served::start(&bundle));
     eventually("the mail", || statuses(&server.run(&run)) == ["sent"; 3]);
     let mail = bundle.shell("cat mail/new/*").says("run 2 failed").says("/runs/2");
     assert_eq!(
@@ -76,7 +102,10 @@ fn mail_goes_over_tls_and_only_to_a_trusted_server() {
     let login = "tls = true\nuser = 'jobs'\npassword = '{{secrets/smtp/password}}'";
     bundle.write(
         "bundle.toml",
-        format!("[smtp]\nhost = '127.0.0.1'\nport = {}\nfrom = 'b@example.com'\n{login}", sink.port),
+        format!(
+            "[smtp]\nhost = '127.0.0.1'\nport = {}\nfrom = 'b@example.com'\n{login}",
+            sink.port
+        ),
     );
     let server = Served::deployed(&bundle);
     let run = server.run_now("");

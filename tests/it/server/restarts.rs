@@ -10,8 +10,12 @@ use crate::support::{Scratch, eventually, http, results, task};
 
 /// A task that notes each start in the working tree, and then waits for the file `go`.
 fn held(bundle: &Scratch, key: &str, more: &str) -> String {
-    let script = format!("echo {key} >> \"$0/starts\"; until [ -e \"$0/go\" ]; do sleep 0.02; done");
-    format!("{{task_key: {key}, {more} command_task: {{command: [sh, -c, '{script}', '{}']}}}}", bundle.root.display())
+    let script =
+        format!("echo {key} >> \"$0/starts\"; until [ -e \"$0/go\" ]; do sleep 0.02; done");
+    format!(
+        "{{task_key: {key}, {more} command_task: {{command: [sh, -c, '{script}', '{}']}}}}",
+        bundle.root.display()
+    )
 }
 
 #[test]
@@ -27,9 +31,12 @@ j: {{name: j, tasks: [{}, {}, {{task_key: call, run_job_task: {{trigger_dag_id: 
     let server = Served::deployed(&bundle);
     let (run, queued) = (server.run_now("j"), server.run_now("j"));
     let store = Store::open(&bundle.root.join(".databricks/local")).unwrap();
-    eventually("the tasks to start", || bundle.read("starts").lines().count() == 2 && server.runs("child").len() == 1);
+    eventually("the tasks to start", || {
+        bundle.read("starts").lines().count() == 2 && server.runs("child").len() == 1
+    });
     let child = server.runs("child")[0]["run_id"].as_i64().unwrap();
-    let deadlines = || store.attempts(child).unwrap().iter().map(|it| it.deadline).collect::<Vec<_>>();
+    let deadlines =
+        || store.attempts(child).unwrap().iter().map(|it| it.deadline).collect::<Vec<_>>();
     eventually("the sensor to start", || !deadlines().is_empty());
     let before = deadlines();
     drop(server);
@@ -54,7 +61,8 @@ j: {{name: j, tasks: [{}, {}, {{task_key: call, run_job_task: {{trigger_dag_id: 
 fn a_server_starts_while_the_lock_of_a_killed_one_lingers() {
     let bundle = Scratch::fixture("served");
     bundle.bundle("deploy --local").expect(0);
-    let lingering = std::fs::File::create(bundle.root.join(".databricks/local/server.lock")).unwrap();
+    let lingering =
+        std::fs::File::create(bundle.root.join(".databricks/local/server.lock")).unwrap();
     lingering.lock().unwrap();
     std::thread::spawn(move || {
         std::thread::sleep(std::time::Duration::from_millis(300));
@@ -90,7 +98,8 @@ fn under_fifty_kills_every_acknowledged_run_exists_once_and_ends() {
         "j: {name: j, max_concurrent_runs: 3, tasks: [{task_key: t, max_retries: -1, command_task: {command: ['true']}}]}",
     );
     bundle.bundle("deploy --local").expect(0);
-    let (port, is_done, mut random) = (free_port(), AtomicBool::new(false), fastrand::Rng::with_seed(7));
+    let (port, is_done, mut random) =
+        (free_port(), AtomicBool::new(false), fastrand::Rng::with_seed(7));
     let (job, url) = Some(Served::on(&bundle, port, &[]))
         .map(|it| (it.job("j"), format!("{}/api/2.2/jobs/run-now", it.url)))
         .unwrap();
@@ -106,7 +115,9 @@ fn under_fifty_kills_every_acknowledged_run_exists_once_and_ends() {
         let stream = scope.spawn(|| {
             let tokens = (0..).take_while(|_| !is_done.load(Ordering::Relaxed));
             let mut runs = Vec::new();
-            tokens.for_each(|token| eventually("an answer", || call(token).map(|run| runs.push(run)).is_some()));
+            tokens.for_each(|token| {
+                eventually("an answer", || call(token).map(|run| runs.push(run)).is_some())
+            });
             runs
         });
         for _ in 0..50 {
@@ -142,9 +153,11 @@ fn a_resumed_run_keeps_its_settings_and_its_secrets() {
   {task_key: check, depends_on: [{task_key: wait}], command_task: {command: [test, '{{job.parameters.p}}', '=', hush-hush]}}]}";
     let bundle = Scratch::jobs(jobs).env("BUNDLE_SECRET_A_B", "hush-hush");
     let server = Served::deployed(&bundle);
-    let run =
-        server.api("run-now", json!({ "job_id": server.job("j"), "job_parameters": { "p": "hush-hush" } }))["run_id"]
-            .take();
+    let run = server.api(
+        "run-now",
+        json!({ "job_id": server.job("j"), "job_parameters": { "p": "hush-hush" } }),
+    )["run_id"]
+        .take();
     drop(server);
     bundle.replace("databricks.yml", "[test,", "['false',");
     bundle.write("go", "");
@@ -163,12 +176,17 @@ fn no_job_can_stall_a_fresh_server() {
         .take();
     let deep = (0..126).fold(json!(1), |inner, _| json!([inner]));
     server.api("run-now", json!({ "job_id": job, "pipeline_params": deep }));
-    eventually("the run to end", || empty.bundle("runs list --state-dir state").expect(0).stdout.contains("SUCCESS"));
+    eventually("the run to end", || {
+        empty.bundle("runs list --state-dir state").expect(0).stdout.contains("SUCCESS")
+    });
 
-    let again = json!({ "task_key": "t", "run_job_task": { "job_id": job, "wait_for_completion": false } });
+    let again =
+        json!({ "task_key": "t", "run_job_task": { "job_id": job, "wait_for_completion": false } });
     server.api("update", json!({ "job_id": job, "new_settings": { "tasks": [again] } }));
     server.run_now("j");
     eventually("the job to start itself", || server.runs("j").len() == 20);
     server.api("delete", json!({ "job_id": job }));
-    eventually("the runs to end", || server.api("runs/list?active_only=true", json!(null)) == json!({}));
+    eventually("the runs to end", || {
+        server.api("runs/list?active_only=true", json!(null)) == json!({})
+    });
 }

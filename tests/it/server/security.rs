@@ -32,11 +32,19 @@ fn only_the_token_or_the_dashboards_own_pages_get_in() {
         "POST /api/v1/dags/sales/dagRuns",
         "GET /login?token=wrong",
     ] {
-        assert_eq!([status(line, &[]), status(line, &[("authorization", "Bearer wrong")])], [401, 401], "{line}");
+        assert_eq!(
+            [status(line, &[]), status(line, &[("authorization", "Bearer wrong")])],
+            [401, 401],
+            "{line}"
+        );
     }
-    let signed_in = http().get(format!("{}/login?token={TOKEN}&next=//example.com", server.url)).send().unwrap();
+    let signed_in = http()
+        .get(format!("{}/login?token={TOKEN}&next=//example.com", server.url))
+        .send()
+        .unwrap();
     assert_eq!(signed_in.headers()["location"], "/");
-    let cookie = ("cookie", signed_in.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap());
+    let cookie =
+        ("cookie", signed_in.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap());
     assert!(!cookie.1.contains(TOKEN));
     assert_eq!(
         [
@@ -63,18 +71,38 @@ fn uploads_stay_inside_and_bodies_have_a_limit() {
     let server = Served::start(&bundle);
     for path in ["/../../outside", "/Workspace/a/../../../outside", "relative", "/a\0b"] {
         assert_eq!(
-            server.call("api/2.0/workspace/import", json!({ "path": path, "format": "AUTO", "content": "" })).0,
+            server
+                .call(
+                    "api/2.0/workspace/import",
+                    json!({ "path": path, "format": "AUTO", "content": "" })
+                )
+                .0,
             400,
             "{path}"
         );
     }
-    assert_eq!(server.call("api/2.0/workspace-files/import-file/..%2F..%2Foutside", json!({})).0, 400);
-    assert_eq!(server.call("api/2.1/unity-catalog/schemas", json!({ "catalog_name": "..", "name": "outside" })).0, 400);
+    assert_eq!(
+        server.call("api/2.0/workspace-files/import-file/..%2F..%2Foutside", json!({})).0,
+        400
+    );
+    assert_eq!(
+        server
+            .call(
+                "api/2.1/unity-catalog/schemas",
+                json!({ "catalog_name": "..", "name": "outside" })
+            )
+            .0,
+        400
+    );
     assert_eq!(bundle.shell("find .. -name outside").stdout, "");
-    assert_eq!(server.call("api/2.2/jobs/nothing", Json::Null).1["error_code"], "ENDPOINT_NOT_FOUND");
+    assert_eq!(
+        server.call("api/2.2/jobs/nothing", Json::Null).1["error_code"],
+        "ENDPOINT_NOT_FOUND"
+    );
     assert_eq!(server.call("api/2.2/jobs/create", json!([1])).1["error_code"], "MALFORMED_REQUEST");
 
-    let mut stream = std::net::TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+    let mut stream =
+        std::net::TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
     write!(stream, "POST /api/2.2/jobs/create HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {TOKEN}\r\ncontent-length: 20000000\r\n\r\n").unwrap();
     let mut start = [0; 12];
     stream.read_exact(&mut start).unwrap();
@@ -83,8 +111,9 @@ fn uploads_stay_inside_and_bodies_have_a_limit() {
 
 #[test]
 fn tasks_do_not_inherit_the_token() {
-    let bundle = Scratch::jobs("j: {name: j, tasks: [{task_key: t, command_task: {command: [env]}}]}")
-        .file("bundle.toml", "[run]\npass_env = ['*']");
+    let bundle =
+        Scratch::jobs("j: {name: j, tasks: [{task_key: t, command_task: {command: [env]}}]}")
+            .file("bundle.toml", "[run]\npass_env = ['*']");
     let server = Served::deployed(&bundle);
     server.ended(&server.run_now("j"));
     assert!(!bundle.bundle("runs logs").expect(0).says("BUNDLE_CACHE_DIR").stdout.contains(TOKEN));
@@ -105,7 +134,8 @@ fn a_made_up_token_is_private_and_lasts() {
     });
     assert_eq!(links[0], links[1]);
     assert_eq!(
-        bundle.root.join(".databricks/local/server-token").metadata().unwrap().permissions().mode() & 0o777,
+        bundle.root.join(".databricks/local/server-token").metadata().unwrap().permissions().mode()
+            & 0o777,
         0o600
     );
 }

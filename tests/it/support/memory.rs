@@ -58,8 +58,9 @@ impl Files for Memory {
 
     fn list(&self, folder: &Path) -> Vec<String> {
         let files = self.0.lock().unwrap();
-        let names =
-            files.keys().filter_map(|file| Some(file.strip_prefix(folder).ok()?.iter().next()?.to_str()?.to_string()));
+        let names = files.keys().filter_map(|file| {
+            Some(file.strip_prefix(folder).ok()?.iter().next()?.to_str()?.to_string())
+        });
         names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 }
@@ -70,7 +71,11 @@ pub fn places(compilation: &Compilation) -> Vec<String> {
         let span = diagnostic.primary.span;
         let file = compilation.sources.get(span.file);
         let place = file.map(|it| {
-            format!("{}:{} ", it.path.strip_prefix(&compilation.root).unwrap().display(), it.position(span.start).line)
+            format!(
+                "{}:{} ",
+                it.path.strip_prefix(&compilation.root).unwrap().display(),
+                it.position(span.start).line
+            )
         });
         place.unwrap_or_default() + diagnostic.rule.code
     };

@@ -25,15 +25,20 @@ pub fn tool(name: &str) -> PathBuf {
 pub fn http() -> &'static reqwest::blocking::Client {
     static CLIENT: std::sync::OnceLock<reqwest::blocking::Client> = std::sync::OnceLock::new();
     CLIENT.get_or_init(|| {
-        reqwest::blocking::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap()
+        reqwest::blocking::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .build()
+            .unwrap()
     })
 }
 
 /// Each file of a fixture, by its path within it.
 pub fn fixture_files(name: &str) -> Vec<(String, String)> {
     let root = repository().join("fixtures").join(name);
-    let is_source =
-        |entry: &walkdir::DirEntry| !matches!(entry.file_name().to_str(), Some(".databricks" | "__pycache__"));
+    let is_source = |entry: &walkdir::DirEntry| {
+        !matches!(entry.file_name().to_str(), Some(".databricks" | "__pycache__"))
+    };
     let files = walkdir::WalkDir::new(&root)
         .into_iter()
         .filter_entry(is_source)
@@ -41,7 +46,10 @@ pub fn fixture_files(name: &str) -> Vec<(String, String)> {
         .filter(|it| it.file_type().is_file());
     files
         .map(|it| {
-            (it.path().strip_prefix(&root).unwrap().display().to_string(), std::fs::read_to_string(it.path()).unwrap())
+            (
+                it.path().strip_prefix(&root).unwrap().display().to_string(),
+                std::fs::read_to_string(it.path()).unwrap(),
+            )
         })
         .collect()
 }
@@ -89,7 +97,9 @@ impl Scratch {
     }
 
     pub fn fixture(name: &str) -> Scratch {
-        fixture_files(name).into_iter().fold(Scratch::empty(), |scratch, (path, text)| scratch.file(&path, text))
+        fixture_files(name)
+            .into_iter()
+            .fold(Scratch::empty(), |scratch, (path, text)| scratch.file(&path, text))
     }
 
     /// A bundle with these entries under `resources.jobs`.
@@ -154,7 +164,11 @@ impl Scratch {
 
     fn command(&self, line: &str) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_bundle"));
-        command.args(shlex::split(line).unwrap()).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(shlex::split(line).unwrap())
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -174,7 +188,12 @@ impl Scratch {
 
     pub fn shell(&self, script: &str) -> Output {
         Output::of(
-            self.program("sh").args(["-ec", script]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
+            self.program("sh")
+                .args(["-ec", script])
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
         )
     }
 
@@ -191,15 +210,22 @@ impl Scratch {
 impl Output {
     pub fn of(child: Child) -> Output {
         // A command that hangs fails its test, instead of holding up all the rest.
-        let (pid, (_running, ended)) = (rustix::process::Pid::from_child(&child), std::sync::mpsc::channel::<()>());
+        let (pid, (_running, ended)) =
+            (rustix::process::Pid::from_child(&child), std::sync::mpsc::channel::<()>());
         std::thread::spawn(move || {
-            if ended.recv_timeout(LONGEST_COMMAND) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+            if ended.recv_timeout(LONGEST_COMMAND)
+                == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
+            {
                 rustix::process::kill_process(pid, rustix::process::Signal::KILL).ok();
             }
         });
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Output {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -234,8 +260,12 @@ pub fn task<'a>(run: &'a Json, key: &str) -> &'a Json {
 /// The run's result, then each task's, as in `FAILED a=SUCCESS b=FAILED`.
 pub fn results(run: &Json) -> String {
     let result = |it: &Json| it["state"]["result_state"].as_str().unwrap_or("none").to_string();
-    let tasks: std::collections::BTreeMap<_, _> =
-        run["tasks"].as_array().unwrap().iter().map(|it| (it["task_key"].as_str().unwrap(), result(it))).collect();
+    let tasks: std::collections::BTreeMap<_, _> = run["tasks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| (it["task_key"].as_str().unwrap(), result(it)))
+        .collect();
     tasks.iter().fold(result(run), |text, (key, result)| format!("{text} {key}={result}"))
 }
 
