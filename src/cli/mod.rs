@@ -18,6 +18,7 @@ mod results;
 mod run;
 mod serve;
 mod site;
+mod spark;
 mod style;
 mod summary;
 mod validate;
@@ -75,6 +76,9 @@ enum Command {
     Jobs(Either<deployed::Command>),
     /// Run deployed jobs on their triggers, with the Jobs API and a dashboard
     Serve(serve::Args),
+    /// Show, warm or end the Spark server that runs share
+    #[command(subcommand)]
+    Spark(spark::Command),
     /// Run the language server, for an editor, on stdin and stdout
     Lsp {
         /// Some editors pass this; it is the only way there is
@@ -162,6 +166,7 @@ pub fn main() -> ExitCode {
         Command::Jobs(Either { command, remote: true }) => remote::jobs(&global, &command),
         Command::Jobs(Either { command, .. }) => deployed::run(&global, &command),
         Command::Serve(args) => serve::run(&global, &args),
+        Command::Spark(command) => spark::run(&global, &command),
         Command::Init(args) => init::run(&global, &args),
         Command::Graph(args) => graph::run(&global, &args),
         Command::Lsp { .. } => global.options().and_then(crate::lsp::serve).map(|()| true),

@@ -82,17 +82,11 @@ pub struct Smtp {
     pub tls: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum SparkEngine {
-    Sail,
-    Spark,
-}
-
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SparkSettings {
-    engine: Option<SparkEngine>,
+    /// Version 0.1.0 had two.
+    engine: Option<Spanned<String>>,
     /// A Spark Connect server that is already running.
     pub url: Option<String>,
     pub master: Option<String>,
@@ -102,18 +96,16 @@ pub struct SparkSettings {
     pub catalog: Option<String>,
 }
 
-impl SparkSettings {
-    /// A server or a master is taken to be Apache Spark unless `engine` says otherwise.
-    pub fn engine(&self) -> SparkEngine {
-        self.engine.unwrap_or(if self.url.is_some() || self.master.is_some() {
-            SparkEngine::Spark
-        } else {
-            SparkEngine::Sail
-        })
-    }
-}
-
 impl Settings {
+    fn check_engine(&self, context: &Context, file: FileId) {
+        let Some(engine) = &self.spark.engine else { return };
+        if engine.get_ref() != "spark" {
+            let message = format!("there is no engine `{}`", engine.get_ref());
+            let help = "delete this line: every job runs on Apache Spark with Delta Lake";
+            context.add(BAD_SETTINGS.at(Span::new(file, engine.span()), message).help(help));
+        }
+    }
+
     fn check_samples(&self, context: &Context, file: FileId, text: &str) {
         for (name, path) in &self.samples {
             let place = text.find(name.as_str()).map_or(0..0, |at| at..at + name.len());
@@ -143,6 +135,7 @@ pub fn load(context: &Context) -> Settings {
     };
     match toml::from_str::<Settings>(&file.text) {
         Ok(settings) => {
+            settings.check_engine(context, id);
             settings.check_samples(context, id, &file.text);
             Settings { file: Some(id), folder: context.root.into(), ..settings }
         }

@@ -199,6 +199,9 @@ impl Engine<'_> {
         self.observer.run_changed(&start.run, &start.plan);
         let values = start.run.inherited_values.values_mut().flat_map(|values| values.values_mut());
         values.for_each(|value| edit_strings(value, &|text| self.runtime.secrets.unseal(text)));
+        if let Ok(runtime) = self.runtime_for(&start.plan, start.run.id) {
+            crate::tasks::start_spark_early(runtime, start.plan.clone());
+        }
         self.events.push_back(Event::Start(start.into()));
     }
 

@@ -24,6 +24,7 @@ pub use admission::Cause;
 pub use recovery::recover;
 
 use crate::plan::{Action, Inputs, Plan, Probe, Sensor};
+use crate::runtime::spark::Holder;
 use crate::runtime::{Runtime, Session, Setup, Stopper};
 use crate::store::owner::{self, Owner};
 use crate::store::{Attempt, Millis, Run, Store};
@@ -318,6 +319,7 @@ impl<'a> Engine<'a> {
     }
 
     fn on_run_end(&mut self, run: Run) {
+        self.runtime.release_spark(Holder::Run(run.id));
         if let Some(plan) = self.plans.remove(&run.id) {
             self.observer.run_changed(&run, &plan);
         }

@@ -94,6 +94,13 @@ pub struct Environment {
     pub jars: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub maven: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub maven_repositories: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub maven_exclusions: Vec<String>,
+    /// The key or id of the cluster that it shares with other tasks of the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     /// Folders that Python imports from, besides that of the task's own file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub import_roots: Vec<String>,

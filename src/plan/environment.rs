@@ -63,6 +63,9 @@ impl Planner<'_> {
         };
         // On Databricks a library stays on the shared cluster, where the tasks after its own find it.
         let cluster_key = task.node.str_at("job_cluster_key");
+        // An id that only a deploy can know still tells one cluster from another.
+        let existing = task.node.str_at("existing_cluster_id");
+        environment.cluster = cluster_key.or(existing).map(String::from);
         let shares_cluster = |other: &&Task| {
             other.node.has("libraries")
                 && cluster_key.is_some()
@@ -132,7 +135,7 @@ impl Planner<'_> {
             };
             (environment.variables, environment.spark_conf) =
                 (settings("spark_env_vars")?, settings("spark_conf")?);
-            // Both engines are strict about casts and overflow by default, which Databricks is from runtime 17.
+            // Spark is strict about casts and overflow by default, which Databricks is from runtime 17.
             if cluster
                 .known_at("spark_version")
                 .and_then(|it| it.split('.').next()?.parse::<u8>().ok())
@@ -147,7 +150,6 @@ impl Planner<'_> {
         Ok(environment)
     }
 
-    /// JARs and Maven packages reach only a JAR task.
     fn add_library(&self, environment: &mut Environment, library: &Node) -> Result<(), PlanError> {
         environment.requirements.extend(self.read.text_at(library, "pypi.package")?);
         environment.requirements.extend(
@@ -156,6 +158,8 @@ impl Planner<'_> {
                 .map(|index| format!("--extra-index-url={index}")),
         );
         environment.maven.extend(self.read.text_at(library, "maven.coordinates")?);
+        environment.maven_repositories.extend(self.read.text_at(library, "maven.repo")?);
+        environment.maven_exclusions.extend(self.read.texts(library, "maven.exclusions")?);
         for (field, files) in
             [("requirements", &mut environment.requirement_files), ("jar", &mut environment.jars)]
         {

@@ -17,6 +17,8 @@ const HEAD_BYTES: usize = 64 << 20;
 const TAIL_BYTES: usize = 1 << 20;
 const ECHO_BYTES: usize = 1 << 20;
 const CHUNK_BYTES: usize = 64 << 10;
+/// Starts a line that is for the log and not for the terminal. `failures.py` writes it too.
+pub(super) const QUIET_MARK: &str = "\u{1e}\u{1f}";
 
 /// Takes a task's label and whole lines of its output.
 pub type Echo = Arc<dyn Fn(&str, &str) + Send + Sync>;
@@ -109,7 +111,19 @@ impl Log {
         self.emit(whole);
     }
 
-    fn emit(&mut self, mut bytes: Vec<u8>) {
+    fn emit(&mut self, bytes: Vec<u8>) {
+        if memmem::find(&bytes, QUIET_MARK.as_bytes()).is_none() {
+            return self.record(bytes, true);
+        }
+        for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+            match line.strip_prefix(QUIET_MARK.as_bytes()) {
+                Some(quiet) => self.record(quiet.into(), false),
+                None => self.record(line.into(), true),
+            }
+        }
+    }
+
+    fn record(&mut self, mut bytes: Vec<u8>, is_shown: bool) {
         for secret in &self.secrets {
             let (mut masked, mut done) = (Vec::new(), 0);
             for at in memmem::find_iter(&bytes, secret) {
@@ -122,7 +136,7 @@ impl Log {
         }
         let before = self.total;
         self.total += bytes.len();
-        if let Some(echo) = self.echo.as_ref().filter(|_| before < ECHO_BYTES) {
+        if let Some(echo) = self.echo.as_ref().filter(|_| is_shown && before < ECHO_BYTES) {
             echo(&self.label, &String::from_utf8_lossy(&bytes));
             if self.total >= ECHO_BYTES {
                 echo(&self.label, "(further output is only in `bundle runs logs`)");

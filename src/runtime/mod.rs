@@ -1,6 +1,8 @@
 //! What tasks run on: processes, their environment and logs, Python, and local storage. Nothing here knows of runs.
 
+mod cache;
 mod checkout;
+mod clouds;
 mod log;
 pub mod python;
 mod secrets;
@@ -56,7 +58,7 @@ pub struct Runtime {
     echo: Option<Echo>,
     watchdog: Arc<Watchdog>,
     python: python::Interpreters,
-    spark: Arc<spark::Spark>,
+    spark_leases: Arc<spark::Leases>,
     checkouts: Mutex<foldhash::HashMap<crate::plan::Repository, PathBuf>>,
 }
 
@@ -86,12 +88,12 @@ impl Runtime {
             echo,
             watchdog,
             python: Default::default(),
-            spark: Default::default(),
+            spark_leases: Default::default(),
             checkouts: Default::default(),
         })
     }
 
-    /// A runtime with other files and data, which shares this one's watchdog and Spark server.
+    /// A runtime with other files and data, which shares this one's watchdog and Spark clusters.
     pub fn moved(&self, root: PathBuf, data: &std::path::Path) -> Result<Runtime> {
         Ok(Runtime {
             root,
@@ -102,7 +104,7 @@ impl Runtime {
             inherited: self.inherited.clone(),
             echo: self.echo.clone(),
             watchdog: self.watchdog.clone(),
-            spark: self.spark.clone(),
+            spark_leases: self.spark_leases.clone(),
             python: Default::default(),
             checkouts: Default::default(),
         })
@@ -115,6 +117,5 @@ impl Runtime {
     /// Ends every process that is still there, and waits for that.
     pub fn shut_down(&self) {
         self.watchdog.finish();
-        self.spark.remove_scratch();
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::log::{Capture, Log};
+use super::log::{Capture, Log, QUIET_MARK};
 use super::watchdog::ATTEMPT_MARK;
 use super::{Runtime, Stopper};
 
@@ -49,6 +49,13 @@ impl Session {
     pub fn say(&self, line: &str) {
         if let Ok(mut output) = self.output() {
             output.write_all(format!("{line}\n").as_bytes()).ok();
+        }
+    }
+
+    /// For detail such as Java's stack, which `bundle runs logs` shows and the terminal does not.
+    pub(super) fn log_quietly(&self, text: &str) {
+        for line in text.lines() {
+            self.say(&format!("{QUIET_MARK}{line}"));
         }
     }
 

@@ -4,7 +4,7 @@ mod condition;
 mod probes;
 mod python;
 mod report;
-mod spark_submit;
+mod spark;
 
 use std::path::PathBuf;
 
@@ -13,12 +13,14 @@ use anyhow::{Context as _, Result, bail};
 pub use condition::condition;
 pub use probes::listing::{Listing, list_files, list_tables};
 pub use report::{Fault, Report, Status};
+pub use spark::start_spark_early;
 
 use crate::config::files::{Disk, Files};
 use crate::language::notebook;
 use crate::plan::{Action, IN_REPOSITORY, Parameters, Plan, Template, Values};
 use crate::runtime::Session;
 use crate::runtime::python::InstallError;
+use crate::runtime::spark::Holder;
 use crate::store::{Attempt, Run};
 
 /// What a task may know of its run.
@@ -54,10 +56,11 @@ pub fn execute(session: Session, action: &Action, context: &Context) -> Report {
         Action::Command { command, env } => run_command(&session, command, env),
         Action::Sensor(sensor) => probes::check(&session, &sensor.probe, context),
         Action::SparkSubmit { main_class, arguments, environment } => {
-            spark_submit::run(&session, main_class.as_deref(), arguments, environment)
+            spark::submit(&session, context, main_class.as_deref(), arguments, environment)
         }
         other => python::run(&session, other, context),
     };
+    session.runtime.release_spark(Holder::Attempt(context.attempt.id));
     let mut report = outcome.unwrap_or_else(|error| {
         Report::failed(
             if error.is::<InstallError>() { Fault::Library } else { Fault::Execution },

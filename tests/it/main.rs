@@ -6,6 +6,7 @@ mod editor;
 mod engine;
 mod properties;
 mod server;
+mod spark;
 mod starting;
 mod support;
 mod validate;

@@ -170,7 +170,11 @@ impl ActiveRun {
         let mut action = match self.filled_action(index) {
             Ok(action) => action,
             Err(message) => {
-                return self.on_report(index, Report::failed(Fault::Configuration, message), shared);
+                return self.on_report(
+                    index,
+                    Report::failed(Fault::Configuration, message),
+                    shared,
+                );
             }
         };
         if is_first {

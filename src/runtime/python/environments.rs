@@ -1,6 +1,5 @@
 //! Virtual environments, built with `uv` and kept in the cache under a fingerprint of what went into them.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -12,12 +11,12 @@ use crate::config::files::{Disk, Files};
 use crate::config::glob;
 use crate::config::paths::without_extras;
 use crate::plan::Environment;
-use crate::runtime::Session;
+use crate::runtime::{Session, cache};
 
 const DEEPEST_REQUIREMENTS: usize = 5;
 const PROJECT_FILES: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
-const DESCRIBE: &str = "import json, site, sys; \
-    print(json.dumps({'executable': sys.executable, 'version': sys.version, 'packages': site.getsitepackages() + ([site.USER_SITE] if site.ENABLE_USER_SITE else [])}))";
+const DESCRIBE: &str = "import json, os, site, sys; from importlib.machinery import EXTENSION_SUFFIXES; \
+    print(json.dumps({'executable': sys.executable, 'version': sys.version, 'flavour': EXTENSION_SUFFIXES[0] + os.uname().machine, 'packages': site.getsitepackages() + ([site.USER_SITE] if site.ENABLE_USER_SITE else [])}))";
 
 /// What to install, as arguments for `uv pip install`, and the files whose content decides the result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -41,6 +40,8 @@ impl std::fmt::Display for InstallError {
 pub(super) struct Base {
     executable: String,
     version: String,
+    /// What compiled packages must match.
+    flavour: String,
     packages: Vec<String>,
 }
 
@@ -177,23 +178,17 @@ impl Session {
         Ok(format!("env-{}", fingerprint(named.chain(contents))))
     }
 
-    pub(in crate::runtime) fn built_environment(&self, libraries: &Libraries) -> Option<PathBuf> {
-        Some(self.runtime.cache().ok()?.join(self.environment_name(libraries).ok()?))
-            .filter(|folder| folder.with_extension("complete").exists())
-    }
-
     pub fn environment(&self, libraries: &Libraries) -> Result<PathBuf> {
         let base = self.base()?;
         self.build_once(&self.environment_name(libraries)?, |folder| {
             self.say(&format!("Installing {} (first use only)", libraries.arguments.join(" ")));
-            let uv = self.uv(&base)?;
             self.run(
-                self.installer(&uv)?
+                self.uv(&base)?
                     .args(["venv", "--quiet", "--no-project", "--python", &base.executable])
                     .arg(folder),
             )?;
             let install = ["pip", "install", "--quiet", "--compile-bytecode", "--python"];
-            self.run(self.installer(&uv)?.args(install).arg(folder).args(&libraries.arguments))?;
+            self.run(self.uv(&base)?.args(install).arg(folder).args(&libraries.arguments))?;
             let lines = base.packages.iter().map(|path| {
                 format!(
                     "import site; site.addsitedir({})\n",
@@ -205,23 +200,40 @@ impl Session {
         .context(InstallError)
     }
 
-    /// Builds a folder in the cache, unless some process has. One that was left half built is built again.
-    pub(in crate::runtime) fn build_once(
+    /// These depend on Python's version, not on which interpreter of that version it is.
+    fn packages_name(&self, name: &str, requirements: &str) -> Result<String> {
+        Ok(format!("{name}-{}", fingerprint([&self.base()?.flavour, requirements])))
+    }
+
+    pub(in crate::runtime) fn built_packages(
         &self,
         name: &str,
-        build: impl FnOnce(&Path) -> Result<()>,
+        requirements: &str,
+    ) -> Option<PathBuf> {
+        let folder = self.runtime.cache().ok()?.join(self.packages_name(name, requirements).ok()?);
+        cache::is_built(&folder).then_some(folder)
+    }
+
+    /// A folder for `sys.path`, with exactly the packages that `requirements` lists with their hashes.
+    pub(in crate::runtime) fn pinned_packages(
+        &self,
+        name: &str,
+        requirements: &str,
+        what: &str,
     ) -> Result<PathBuf> {
-        let folder = self.runtime.cache()?.join(name);
-        let turn = File::create(folder.with_extension("lock"))?;
-        self.wait_until(|| turn.try_lock().ok())?;
-        let complete = folder.with_extension("complete");
-        if !complete.exists() || !folder.exists() {
-            std::fs::remove_file(&complete).ok();
-            std::fs::remove_dir_all(&folder).ok();
-            build(&folder)?;
-            File::create(complete)?;
-        }
-        Ok(folder)
+        let base = self.base()?;
+        self.build_once(&self.packages_name(name, requirements)?, |folder| {
+            self.say(&format!("Installing {what}, on first use only"));
+            std::fs::create_dir_all(folder)?;
+            std::fs::write(folder.join("requirements.txt"), requirements)?;
+            self.run(
+                self.uv(&base)?
+                    .args(["pip", "install", "--quiet", "--compile-bytecode", "--require-hashes"])
+                    .args(["--python", &base.executable, "--requirement", "requirements.txt"])
+                    .args(["--target", "."])
+                    .current_dir(folder),
+            )
+        })
     }
 
     fn base(&self) -> Result<Arc<Base>> {
@@ -243,27 +255,36 @@ impl Session {
     }
 
     /// The `uv` on the path, or else one of our own, so that Python is all that a machine needs.
-    fn uv(&self, base: &Base) -> Result<PathBuf> {
-        which::which_in("uv", self.runtime.variables.get("PATH"), &self.runtime.root).or_else(
-            |_| {
-                let install = |folder: &Path| {
-                    self.run(
-                        self.installer(base.executable.as_ref())?.args(["-m", "venv"]).arg(folder),
-                    )?;
-                    self.run(self.installer(&folder.join("bin/python"))?.args([
-                        "-m",
-                        "pip",
-                        "install",
-                        "--quiet",
-                        "--disable-pip-version-check",
-                        "uv",
-                    ]))
-                };
-                self.build_once("uv", install)
-                    .map(|folder| folder.join("bin/uv"))
-                    .context("`uv` is not on the path, and could not be installed")
-            },
-        )
+    fn uv(&self, base: &Base) -> Result<Command> {
+        let path = self.runtime.variables.get("PATH");
+        if let Ok(program) = which::which_in("uv", path, &self.runtime.root) {
+            return self.installer(&program);
+        }
+        let folder = self
+            .build_once("uv", |folder| self.install_uv(base, folder))
+            .context("`uv` is not on the path, and could not be installed")?;
+        let mut command = self.installer(&folder.join("bin/uv"))?;
+        let settings = &self.runtime.inherited;
+        if !settings.contains_key("UV_DEFAULT_INDEX") && !settings.contains_key("UV_INDEX_URL") {
+            let index = self.pips_index(&folder.join("bin/python"))?;
+            command.envs(index.map(|url| ("UV_DEFAULT_INDEX", url)));
+        }
+        Ok(command)
+    }
+
+    fn install_uv(&self, base: &Base, folder: &Path) -> Result<()> {
+        self.run(self.installer(base.executable.as_ref())?.args(["-m", "venv"]).arg(folder))?;
+        let install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv"];
+        self.run(self.installer(&folder.join("bin/python"))?.args(install))
+    }
+
+    /// Someone with no uv has told only pip of their company's mirror, and uv does not look there.
+    fn pips_index(&self, python: &Path) -> Result<Option<String>> {
+        let mut command = self.installer(python)?;
+        command.args(["-m", "pip", "config", "list"]).stdout(std::process::Stdio::piped());
+        let listed = String::from_utf8(command.output()?.stdout)?;
+        let url = listed.lines().find_map(|line| line.split_once(".index-url="));
+        Ok(url.map(|(_, url)| url.trim_matches('\'').to_string()))
     }
 
     /// An installer also gets the user's package index settings.
@@ -272,7 +293,8 @@ impl Session {
         let settings = self.runtime.inherited.iter().filter(|(name, _)| {
             ["UV_", "PIP_", "XDG_"].iter().any(|start| name.starts_with(start))
         });
-        command.envs(settings);
+        // Without it, uv knows nothing of a company's certificates.
+        command.env("UV_SYSTEM_CERTS", "true").envs(settings);
         Ok(command)
     }
 }

@@ -23,6 +23,14 @@ use crate::runtime::{Session, lock};
 
 const LONGEST_MESSAGE: u64 = 64 << 20;
 
+/// What a task is likely to import, and so is best imported once, before the fork.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Preload {
+    Nothing,
+    Spark,
+    SparkAndPandas,
+}
+
 pub(super) struct ForkServer {
     socket: Mutex<UnixStream>,
     process: Mutex<Child>,
@@ -76,13 +84,14 @@ impl ForkServer {
         matches!(lock(&self.process).try_wait(), Ok(None))
     }
 
-    pub fn fork<'a>(&self, session: &'a Session) -> Result<Channel<'a>> {
+    pub fn fork<'a>(&self, session: &'a Session, preload: Preload) -> Result<Channel<'a>> {
+        let message = if preload == Preload::SparkAndPandas { b"p" } else { b"." };
         let (ours, theirs) = UnixStream::pair()?;
         let descriptors = [session.output()?.as_fd(), theirs.as_fd()];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
         let mut ancillary = SendAncillaryBuffer::new(&mut space);
         ancillary.push(SendAncillaryMessage::ScmRights(&descriptors));
-        sendmsg(&*lock(&self.socket), &[IoSlice::new(b".")], &mut ancillary, SendFlags::empty())
+        sendmsg(&*lock(&self.socket), &[IoSlice::new(message)], &mut ancillary, SendFlags::empty())
             .context("Python did not start; its output says why")?;
         Ok(Channel { session, stream: BufReader::new(ours), group: None })
     }

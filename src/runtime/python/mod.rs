@@ -7,12 +7,13 @@ mod package;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use foldhash::HashMap;
 
 pub(super) use environments::fingerprint;
 pub use environments::{InstallError, Libraries, site_packages};
-pub use fork_server::Channel;
+pub use fork_server::{Channel, Preload};
+pub(super) use package::embedded_files;
 
 use super::{Runtime, Session, lock};
 use fork_server::ForkServer;
@@ -27,28 +28,12 @@ pub(super) struct Interpreters {
 }
 
 impl Runtime {
-    /// Holds environments and the embedded package. It can be deleted at any time between runs.
-    fn cache(&self) -> Result<PathBuf> {
-        use etcetera::BaseStrategy;
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("bundle"));
-        let folder = self
-            .inherited
-            .get("BUNDLE_CACHE_DIR")
-            .map(|it| self.settings.folder.join(it))
-            .or_else(usual)
-            .context("there is no home folder; set BUNDLE_CACHE_DIR")?;
-        std::fs::create_dir_all(&folder).with_context(|| {
-            format!("cannot write to `{}`; BUNDLE_CACHE_DIR names another folder", folder.display())
-        })?;
-        Ok(folder)
-    }
-
     pub(super) fn python_package(&self) -> Result<PathBuf> {
         package::unpack(&self.cache()?)
     }
 
     /// The interpreter that `bundle.toml` names, else the active virtual environment's, the bundle's `.venv` or `python3`.
-    fn base_python(&self) -> PathBuf {
+    pub(super) fn base_python(&self) -> PathBuf {
         let environments = self
             .inherited
             .get("VIRTUAL_ENV")
@@ -66,8 +51,9 @@ impl Runtime {
 
 impl Session {
     /// A new Python process that has these libraries and waits for its request.
-    pub fn python(&self, libraries: &Libraries, may_use_spark: bool) -> Result<Channel<'_>> {
-        let spark = may_use_spark.then(|| self.installed_spark_packages()).flatten();
+    pub fn python(&self, libraries: &Libraries, preload: Preload) -> Result<Channel<'_>> {
+        let spark =
+            if preload == Preload::Nothing { None } else { self.installed_spark_packages() };
         let slot = lock(&self.runtime.python.servers)
             .entry((libraries.clone(), spark.clone()))
             .or_default()
@@ -81,7 +67,7 @@ impl Session {
                     .clone(),
             }
         };
-        server.fork(self)
+        server.fork(self, preload)
     }
 
     /// Takes a lock that another task may hold through a long install, unless this one is stopped first.

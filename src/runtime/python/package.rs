@@ -3,18 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, File, include_dir};
 
 static PACKAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/runtime/python/bundle_runtime");
 
-fn sources(folder: &'static Dir) -> Vec<&'static include_dir::File<'static>> {
-    let own = folder.files().filter(|file| file.path().extension().is_some_and(|it| it == "py"));
-    own.chain(folder.dirs().flat_map(sources)).collect()
+/// Those with this extension, in every folder below.
+pub fn embedded_files(folder: &'static Dir, extension: &str) -> Vec<&'static File<'static>> {
+    let mut files: Vec<_> = folder.files().collect();
+    files.retain(|file| file.path().extension().is_some_and(|it| it == extension));
+    for inner in folder.dirs() {
+        files.extend(embedded_files(inner, extension));
+    }
+    files
 }
 
 /// The package's folder.
 pub(super) fn unpack(cache: &Path) -> Result<PathBuf> {
-    let files = sources(&PACKAGE);
+    let files = embedded_files(&PACKAGE, "py");
     let home = cache.join(format!(
         "runtime-{}",
         super::environments::fingerprint(files.iter().map(|file| file.contents()))

@@ -10,6 +10,7 @@ use crate::config::files::{Disk, Files};
 use crate::language::notebook;
 use crate::runtime::Session;
 use crate::runtime::python::{Libraries, site_packages};
+use crate::runtime::spark::Attachment;
 use crate::store::Output;
 use crate::tasks::Context;
 
@@ -24,13 +25,23 @@ pub(super) struct Calls<'a> {
     pub output: Output,
     /// How many `dbutils.notebook.run` calls enclose this one.
     pub depth: usize,
+    /// The session outlasts a restart of Python, as on Databricks.
+    pub attachment: Option<Attachment>,
 }
 
 impl Calls<'_> {
     pub fn run(&mut self) -> Result<Json> {
+        let said = self.run_processes();
+        // What Python makes of a server's end hides the cause.
+        if let Some(attachment) = self.attachment.take() {
+            attachment.leave()?;
+        }
+        said
+    }
+
+    fn run_processes(&mut self) -> Result<Json> {
         loop {
-            let channel =
-                self.session.python(&self.request.libraries, self.request.may_use_spark)?;
+            let channel = self.session.python(&self.request.libraries, self.request.preload)?;
             let mut said = channel
                 .converse(self.request.body.clone(), |call, message| self.answer(call, message))?;
             let Some(rest) = said.get_mut("restart").and_then(Json::as_object_mut) else {
@@ -52,7 +63,7 @@ impl Calls<'_> {
             "secret" => secrets.get(text("scope")?, text("key")?).map(Json::from),
             "secret_keys" => Ok(secrets.keys(text("scope")?).into()),
             "spark_packages" => Ok(json!(session.spark_packages()?)),
-            "spark" => session.spark_server(),
+            "spark" => Ok(json!(session.spark_access(&self.request.spark, &mut self.attachment)?)),
             "install" => {
                 let arguments: Vec<String> = serde_json::from_value(message["arguments"].clone())?;
                 self.request
@@ -119,8 +130,13 @@ impl Calls<'_> {
             "timeout",
             message["timeout"].as_f64().map_or(0, |seconds| seconds.ceil() as i32).into(),
         );
-        let mut inner =
-            Calls { request, output: Output::default(), depth: self.depth + 1, ..*self };
+        let mut inner = Calls {
+            request,
+            output: Output::default(),
+            depth: self.depth + 1,
+            attachment: None,
+            ..*self
+        };
         let name = path.file_stem().unwrap_or_default().display();
         let mut said = inner.run().with_context(|| format!("notebook `{name}` failed"))?;
         said["error"]
@@ -131,7 +147,7 @@ impl Calls<'_> {
 }
 
 /// An absolute path works if it came from `${workspace.file_path}` or the notebook context, which are local here.
-fn other_notebook(caller: &str, typed: &str) -> Result<PathBuf> {
+pub fn other_notebook(caller: &str, typed: &str) -> Result<PathBuf> {
     let local = typed.strip_prefix("/Workspace").unwrap_or(typed);
     let (caller, relative) = local.strip_prefix('/').map_or((caller, local), |rest| ("/any", rest));
     let place =

@@ -6,13 +6,13 @@ mod request;
 use anyhow::{Result, bail};
 use serde_json::{Value as Json, json};
 
+pub(super) use calls::other_notebook;
 pub(super) use request::{Request, texts};
 
 use super::{Context, Fault, Report};
 use crate::plan::{Action, Template};
 use crate::runtime::Session;
 use crate::runtime::python::Libraries;
-use crate::runtime::spark::CLIENT;
 use crate::store::Output;
 use calls::Calls;
 
@@ -63,7 +63,7 @@ pub(super) fn run(session: &Session, action: &Action, context: &Context) -> Resu
             let mut request =
                 start("dbt", environment)?.with("folder", json!(context.locate(session, folder)?));
             request.libraries.arguments.retain(|it| !it.to_lowercase().starts_with("dbt"));
-            request.libraries.extend(Libraries::named(DBT.into_iter().chain(CLIENT)));
+            request.libraries.extend(Libraries::named(DBT));
             request
                 .with("commands", listed(commands))
                 .with("catalog", json!(catalog))
@@ -80,7 +80,8 @@ pub(super) fn converse(
     request: Request,
     context: &Context,
 ) -> Result<(Report, Json)> {
-    let mut calls = Calls { session, context, request, output: Output::default(), depth: 0 };
+    let mut calls =
+        Calls { session, context, request, output: Output::default(), depth: 0, attachment: None };
     let mut said = calls.run()?;
     let text = |name: &str| said[name].as_str().map(String::from);
     let mut output = Output {

@@ -9,21 +9,19 @@ use crate::config::files::{Disk, Files};
 use crate::language::notebook;
 use crate::plan::{Environment, Parameters, USER_NAME};
 use crate::runtime::Session;
-use crate::runtime::python::Libraries;
+use crate::runtime::python::{Libraries, Preload};
+use crate::runtime::spark::SparkTask;
 use crate::syntax::SourceFile;
 use crate::syntax::yaml::MAX_FILE_BYTES;
 use crate::tasks::Context;
-
-/// The schemes of each cloud's storage, and the start of the variables that give access to it.
-const CLOUDS: [(&str, &str); 5] =
-    [("s3", "AWS_"), ("s3a", "AWS_"), ("abfss", "AZURE_"), ("abfs", "AZURE_"), ("gs", "GOOGLE_")];
+use crate::tasks::spark::Signs;
 
 #[derive(Clone)]
 pub struct Request {
     pub body: Json,
     pub libraries: Libraries,
-    /// A guess, which only picks an interpreter that has PySpark imported already.
-    pub may_use_spark: bool,
+    pub spark: SparkTask,
+    pub preload: Preload,
 }
 
 pub fn texts(parameters: &Parameters) -> Json {
@@ -76,22 +74,23 @@ impl Request {
             .iter()
             .map(|path| context.locate(session, path))
             .collect::<Result<Vec<_>>>()?;
-        let own_folders =
-            [import_roots.clone(), vec![context.locate(session, &plan.sync_root)?]].concat();
-        let reachable = CLOUDS.iter().filter(|(_, family)| {
-            runtime.settings.run.pass_env.iter().any(|name| name.starts_with(family))
-        });
+        let spark = context.spark_task(session, environment)?;
+        let mut variables = with_secrets(&environment.variables)?;
+        // Databricks' clocks are in UTC, and PySpark reads a time with no zone by Python's.
+        let keeps_zone =
+            kind == "probe" || runtime.settings.run.pass_env.iter().any(|it| it == "TZ");
+        if !keeps_zone && variables.get("TZ").is_none() {
+            variables["TZ"] = "UTC".into();
+        }
         let body = json!({
             "kind": kind,
             "folder": runtime.root,
             "widgets": plan.parameters.iter().filter_map(|it| Some((it.name.clone(), Json::from(it.value.text()?)))).collect::<Json>(),
-            "variables": with_secrets(&environment.variables)?,
-            "spark_conf": with_secrets(&environment.spark_conf)?,
+            "variables": variables,
             "import_roots": import_roots,
-            "own_folders": own_folders,
+            "own_folders": spark.own_folders,
             "data": runtime.storage.folder,
             "samples": runtime.storage.samples,
-            "reachable": reachable.map(|(scheme, _)| *scheme).collect::<Json>(),
             "context": {
                 "jobId": run.job_id.to_string(), "jobName": run.job_name, "taskKey": attempt.task,
                 "jobRunId": run.id.to_string(), "multitaskParentRunId": run.id.to_string(), "rootRunId": run.id.to_string(),
@@ -99,7 +98,12 @@ impl Request {
                 "user": USER_NAME, "userName": USER_NAME, "clusterId": "local", "workspaceId": "0", "orgId": "0", "browserHostName": "localhost",
             },
         });
-        Ok(Request { body, libraries: Libraries::of(environment, session)?, may_use_spark: false })
+        Ok(Request {
+            body,
+            libraries: Libraries::of(environment, session)?,
+            spark,
+            preload: Preload::Nothing,
+        })
     }
 
     pub fn with(mut self, name: &str, value: Json) -> Request {
@@ -108,15 +112,16 @@ impl Request {
     }
 
     pub fn with_spark(self) -> Request {
-        Request { may_use_spark: true, ..self }
+        Request { preload: Preload::Spark, ..self }
     }
 
     /// Code in a file runs in that file's folder, as on Databricks.
     pub fn file(mut self, path: &Path) -> Result<Request> {
         // Python reads a script itself, in the encoding that it declares.
         let text = Disk.text(path).with_context(|| format!("cannot read `{}`", path.display()))?;
-        self.may_use_spark =
-            ["spark.", "pyspark", "%sql", "-- Databricks"].iter().any(|sign| text.contains(sign));
+        let signs = Signs::of(path, &text);
+        self.preload = signs.preload();
+        self.spark.changes_jvm |= signs.changes_jvm;
         Ok(self.with("path", json!(path)).with("folder", json!(path.parent())))
     }
 

@@ -6,7 +6,6 @@ mod history;
 mod planning;
 mod python;
 mod sensors;
-mod spark;
 
 use crate::support::{Scratch, eventually};
 

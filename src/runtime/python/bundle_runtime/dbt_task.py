@@ -14,14 +14,15 @@ from dbt.adapters.spark.relation import SparkRelation
 from dbt.cli.main import dbtRunner
 from dbt.context.providers import RuntimeConfigObject
 
-from .spark import catalog
+from .spark import session
 
 # Projects for Databricks rely on its adapter's defaults. `dbt-spark` would append where they expect a merge.
 DATABRICKS_DEFAULTS = {"file_format": "delta", "incremental_strategy": "merge"}
 
 
 def run(request: dict[str, Any]) -> None:
-    catalog.current["catalog"] = (request["catalog"] or "").lower()
+    if request["catalog"]:
+        session.use("CATALOG", request["catalog"])
     commands = [shlex.split(command)[1:] for command in request["commands"]]
     use_databricks_defaults()
     allow_catalogs()

@@ -39,6 +39,8 @@ def serve() -> None:
         if not message:
             return
         log, channel = descriptors
+        if message == b"p":
+            task.preload_pandas()
         pid = os.fork()
         if pid == 0:
             become_task(log, channel, [engine.detach(), nothing, woken, waker, *channels.values()])

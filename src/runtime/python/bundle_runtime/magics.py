@@ -21,6 +21,9 @@ WITHOUT_EFFECT = ("load_ext", "reload_ext", "autoreload", "matplotlib", "config"
 def run(name: str, source: str, scope: dict[str, Any]) -> None:
     if name == "sql":
         sql(source, scope)
+    elif name == "scala":
+        importlib.import_module("pyspark")
+        importlib.import_module(".spark.scala", __package__).run(source)
     elif name == "pip":
         pip(source, scope)
     elif name == "restart_python":

@@ -40,12 +40,11 @@ SERVED: dict[str, Callable[[], dict[str, Any]]] = {
     "databricks.connect": public(".spark.databricks_connect"),
     "databricks.connect.session": public(".spark.databricks_connect"),
     "dbruntime": dbruntime,
-    "delta": public(".spark.delta_table"),
-    "delta.tables": public(".spark.delta_table"),
     "dlt": public(".pipelines.api"),
     "pyspark.pipelines": public(".pipelines.api"),
     "pyspark.dbutils": lambda: {"DBUtils": lambda *_: dbutils},
 }
+BESIDE_PYSPARK = ("delta", "py4j")
 PARENTS = ("databricks", "databricks.sdk")
 # This package is unpacked beside the environments that hold the libraries of tasks.
 CACHE = os.path.abspath(os.path.join(__file__, "..", "..", ".."))
@@ -59,22 +58,35 @@ def add_packages(folder: str) -> None:
         sys.path.insert(foreign[0] if foreign else len(sys.path), folder)
 
 
+def is_users_own(name: str) -> bool:
+    spec = PathFinder.find_spec(name)
+    return bool(spec and spec.origin and "-packages" not in spec.origin and not spec.origin.startswith(CACHE))
+
+
 class Finder:
     def __init__(self) -> None:
         self.spark_packages: str | None = None
+        self.serves_pyspark = True
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         # Outside a pipeline, `dlt` may be the data loading library of that name.
         is_foreign = name == "dlt" and engine.request["kind"] != "pipeline" and PathFinder.find_spec(name)
         if (name in SERVED and not is_foreign) or (name in PARENTS and PathFinder.find_spec(name, path) is None):
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
-        return self.pyspark() if name == "pyspark" else None
+        if name == "pyspark" and self.serves_pyspark:
+            return self.pyspark()
+        if name in BESIDE_PYSPARK and self.serves_pyspark and not is_users_own(name):
+            return PathFinder.find_spec(name, [self.packages()])
+        return None
+
+    def packages(self) -> str:
+        self.spark_packages = self.spark_packages or engine.ask("spark_packages")
+        add_packages(self.spark_packages)
+        return self.spark_packages
 
     def pyspark(self) -> ModuleSpec | None:
-        """Always our pinned client, since another version cannot talk to the engine."""
-        folder = self.spark_packages or engine.ask("spark_packages")
-        add_packages(folder)
-        spec = PathFinder.find_spec("pyspark", [folder])
+        """Always our pinned version, since another cannot talk to the server."""
+        spec = PathFinder.find_spec("pyspark", [self.packages()])
         if spec and spec.loader:
             load = spec.loader.exec_module
 

@@ -24,6 +24,11 @@ class Lazy:
             raise AttributeError(name)
         return getattr(self._make(), name)
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """For `isinstance`. Code that has not imported PySpark is asking about something else."""
+        return type(self._make()) if "pyspark" in sys.modules else Lazy
+
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self._make()(*arguments, **keywords)
 
@@ -41,7 +46,10 @@ def udf() -> Any:
 
 
 def display(value: Any, *_: Any, **__: Any) -> None:
-    if type(value).__module__.startswith("pyspark") and hasattr(value, "show"):
+    is_frame = type(value).__module__.startswith("pyspark") and hasattr(value, "show")
+    if is_frame and value.isStreaming:
+        print(f"not shown locally: the stream {value}")
+    elif is_frame:
         value.show(ROWS_DISPLAYED, truncate=60)
     else:
         print(*(value if isinstance(value, list) else [value]), sep="\n")

@@ -9,6 +9,7 @@ import io
 import os
 import signal
 import sys
+import time
 from importlib import import_module
 
 from . import engine, file_calls, modules, notebook, programs, storage
@@ -26,7 +27,6 @@ RUNNERS = {
     "pipeline": (".pipelines.update", "run"),
     "dbt": (".dbt_task", "run"),
 }
-SAIL_LACKS = ("UnsupportedOperationException", "IllegalArgumentException", "ParseException")
 
 
 def prepare(spark_packages: str | None) -> None:
@@ -39,10 +39,20 @@ def prepare(spark_packages: str | None) -> None:
         import_module(".spark.script", __package__)
 
 
+def preload_pandas() -> None:
+    """PySpark imports these to make a frame of any rows."""
+    if modules.finder.spark_packages:
+        # A task that has broken them hears of it when it imports them itself.
+        with contextlib.suppress(Exception):
+            import_module("pandas")
+            import_module("pyarrow")
+
+
 def run(channel: int) -> None:
     engine.connect(channel)
     request = engine.request
     os.environ.update(request["variables"])
+    time.tzset()
     os.chdir(request["folder"])
     sys.path[:0] = request["import_roots"]
     signal.alarm(request.get("timeout", 0))
@@ -60,37 +70,13 @@ def run(channel: int) -> None:
     except SystemExit as exited:
         result = {} if exited.code in (None, 0) else {"error": f"SystemExit: {exited.code}"}
     except BaseException as error:
-        result = describe(error)
+        from . import failures
+
+        result = failures.describe(error)
     wind_up()
     if engine.is_task_process():
         engine.send("done", result=result)
     os._exit(int("error" in result))
-
-
-def describe(error: BaseException) -> dict[str, object]:
-    """The error as the user should see it, with none of this package's frames."""
-    import traceback
-
-    report = traceback.TracebackException.from_exception(error)
-    own = (
-        os.path.dirname(__file__),
-        "<frozen ",
-        *(os.path.dirname(it) for it in getattr(sys.modules.get("pyspark"), "__path__", [])),
-    )
-    link: traceback.TracebackException | None = report
-    while link:
-        link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(own)]
-        link = link.__cause__ or link.__context__
-    trace = "".join(report.format()).replace("bundle_runtime.engine.", "")
-    spark = sys.modules.get(f"{__package__}.spark.session")
-    if spark and type(error).__name__ in SAIL_LACKS and spark.server()["is_sail"]:
-        trace += (
-            'If this works on Databricks, Sail lacks it: try `engine = "spark"` under `[spark]` in `bundle.toml`.\n'
-        )
-    with contextlib.suppress(OSError):
-        os.write(2, trace.encode(errors="replace"))
-    summary = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
-    return {"error": summary[:2000], "trace": trace[-50_000:]}
 
 
 def wind_up() -> None:

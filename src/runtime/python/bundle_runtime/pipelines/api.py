@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..spark import session, streams
+from .. import engine
+from ..spark import session
 from . import changes, graph
 
 __all__ = [
@@ -28,7 +29,7 @@ def defining(is_view: bool) -> Callable[..., Any]:
     def decorator(
         query: Any = None, name: str | None = None, schema: Any = None, partition_cols: Any = None, **_: Any
     ) -> Any:
-        if not streams.is_in_pipeline():
+        if engine.request["kind"] != "pipeline":
             raise RuntimeError("this code defines a pipeline, so it must run in a `pipeline_task`")
         chosen = query if isinstance(query, str) else name
 
@@ -69,7 +70,7 @@ def read(name: str) -> Any:
 
 
 def read_stream(name: str) -> Any:
-    return streams.BatchReader().table(name)
+    return session.get().readStream.table(name)
 
 
 def create_streaming_table(name: str, schema: Any = None, partition_cols: Any = None, **settings: Any) -> None:

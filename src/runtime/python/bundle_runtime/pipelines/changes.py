@@ -7,11 +7,15 @@ from typing import Any
 
 from pyspark.sql import Window, functions
 
-from ..spark.conditions import column, holds
+from .conditions import column, holds
 
 
 def names(columns: list[Any] | None) -> list[str]:
-    return [(it if isinstance(it, str) else str(it._expr)).strip("`").lower() for it in columns or []]
+    return [name_of(it).strip("`").lower() for it in columns or []]
+
+
+def name_of(named: Any) -> str:
+    return named if isinstance(named, str) else repr(named).removeprefix("Column<'").removesuffix("'>")
 
 
 def chosen(columns: list[str], listed: list[Any] | None, excepted: list[Any] | None) -> list[str]:
@@ -52,8 +56,7 @@ class Feed:
         if may_truncate:
             last = changes.where("__truncates").agg(functions.max("__at").alias("__emptied"))
             changes = changes.crossJoin(last).where("__emptied IS NULL OR __at > __emptied")
-        # Sail can order by a struct only in a frame of rows.
-        in_sequence = Window.partitionBy(*keys).orderBy("__at").rowsBetween(Window.unboundedPreceding, 0)
+        in_sequence = Window.partitionBy(*keys).orderBy("__at")
         changes = changes.withColumn("__order", functions.row_number().over(in_sequence))
         history = Window.partitionBy(*keys).orderBy("__order")
         if self.ignore_null_updates:

@@ -8,13 +8,15 @@ from typing import Any
 
 from .. import namespace
 from ..notebook import Notebook
-from ..spark import catalog, streams
-from . import graph, sql
+from ..spark import session
+from . import graph, names, sql
 
 
 def run(request: dict[str, Any]) -> None:
-    catalog.current.update({part: request[part].lower() for part in ("catalog", "schema") if request[part]})
-    streams.wants_metadata = any("_metadata" in cell["source"] for cells in request["sources"] for cell in cells)
+    for part in ("catalog", "schema"):
+        if request[part]:
+            session.use(part, request[part])
+    graph.announce_unbuilt()
     for number, cells in enumerate(filter(None, request["sources"])):
         path = cells[0]["path"]
         sys.path.insert(0, os.path.dirname(path))
@@ -27,7 +29,7 @@ def run(request: dict[str, Any]) -> None:
     if not graph.datasets:
         raise ValueError("the pipeline's code defines no table or view")
 
-    selected = [catalog.resolve(name) for name in request["selection"]]
+    selected = [names.resolve(name) for name in request["selection"]]
     for name in set(selected) - set(graph.datasets):
         raise ValueError(f"the pipeline has no table `{name.table}` to refresh")
     for name, dataset in graph.datasets.items():
@@ -35,6 +37,6 @@ def run(request: dict[str, Any]) -> None:
         dataset.is_built = bool(selected) and name not in selected and not dataset.is_view
     if request["full_refresh"]:
         print("full refresh: every table is built again from all of its input")
-    catalog.before_read.append(graph.build)
+    graph.announce_unbuilt()
     for name in selected or list(graph.datasets):
         graph.build(name)

@@ -1,4 +1,1 @@
-"""Makes an open-source Spark engine behave like Databricks: lasting three-part tables, `/Volumes` and Delta."""
-
-# Its import adapts it with the modules here, so none of them may be half loaded then.
-import pyspark  # noqa: F401
+"""A task's side of Spark. What Databricks adds to Spark itself is in the Scala extension."""

@@ -7,35 +7,43 @@ import re
 from typing import Any
 
 from ..dbutils import dbutils
-from . import catalog, session
-from .sql import statements
-from .sql.tokens import Token, join, quoted, split, tokenise, words
+from . import session
 
 MOST_ROWS = 1000
 MOST_BYTES = 48 << 10
 
 
-def is_query(tokens: list[Token]) -> bool:
-    return words(tokens, 1) in ("SELECT", "WITH", "VALUES", "TABLE", "FROM", "SHOW", "DESCRIBE", "DESC", "(")
+def statements(text: str) -> list[dict[str, Any]]:
+    """`Statement` in `Scripts.scala`."""
+    found: list[dict[str, Any]] = session.call_extension("bundle_statements", text)
+    return found
+
+
+def run_statement(text: str, parameters: dict[str, str]) -> Any:
+    # Spark plans a query to evaluate the parameters, so it gets only those that the text may name.
+    named = {name: value for name, value in parameters.items() if name in text}
+    return session.get().sql(text, named or None)
 
 
 def run_all(text: str, parameters: dict[str, str]) -> Any:
     """Returns the last query's result. An earlier query runs too, since it may be there to raise an error."""
-    result = None
-    for tokens in filter(None, split(tokenise(text), ";")):
-        if words(tokens, 2) in ("CREATE WIDGET", "REMOVE WIDGET"):
-            if "DEFAULT" in (upper := [token.upper() for token in tokens]):
-                dbutils.widgets.text(tokens[3], tokens[upper.index("DEFAULT") + 1].value)
+    result, unread = None, None
+    for statement in statements(text):
+        if widget := statement.get("widget"):
+            if "default" in widget:
+                dbutils.widgets.text(widget["name"], widget["default"])
                 parameters = dbutils.widgets.getAll()
             continue
-        if result is not None:
-            result.limit(MOST_ROWS).collect()
+        if unread is not None:
+            unread.limit(MOST_ROWS).collect()
         try:
-            frame = statements.run(join(tokens), parameters)
+            frame = run_statement(statement["text"], parameters)
         except Exception as error:
-            error.__notes__ = [f"in the statement: {' '.join(join(tokens).split())[:300]}"]
+            error.__notes__ = [f"in the statement: {' '.join(statement['text'].split())[:300]}"]
             raise
-        result = frame if is_query(tokens) else result
+        unread = frame if statement["is_query"] and frame.columns else None
+        if unread is not None:
+            result = unread
     return result
 
 
@@ -66,15 +74,15 @@ def run_file(request: dict[str, Any]) -> dict[str, object]:
 
 
 def run_query_probe(request: dict[str, Any]) -> dict[str, object]:
-    row = statements.run(request["query"], request["widgets"]).first()
+    row = run_statement(request["query"], request["widgets"]).first()
     return {"cell": None if row is None else bool(row[0])}
 
 
 def run_partition_probe(request: dict[str, Any]) -> dict[str, object]:
     """A table that does not exist yet has no partitions yet."""
-    if catalog.find(catalog.resolve(request["table"])) is None:
+    if not session.get().catalog.tableExists(request["table"]):
         return {"cell": False}
     frame = session.get().table(request["table"])
     for column, value in request["widgets"].items():
-        frame = frame.where(frame[quoted(column)].cast("string") == value)
+        frame = frame.where(frame[session.quoted(column)].cast("string") == value)
     return {"cell": bool(frame.take(1))}

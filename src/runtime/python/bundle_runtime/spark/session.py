@@ -2,69 +2,41 @@
 
 from __future__ import annotations
 
-import contextlib
-import functools
+import json
+from _thread import RLock
 from typing import Any
-
-from pyspark.errors import PySparkException
-from pyspark.sql.connect.readwriter import DataFrameReader
-from pyspark.sql.connect.session import SparkSession
 
 from .. import engine
 
-connect = SparkSession.Builder.create
-native_sql = SparkSession.sql
-native_load = DataFrameReader.load
-# What the task has set, by lower-case name, so that no write has to ask the server.
-settings: dict[str, str] = {}
-SAIL_SETTINGS = {
-    # This check refuses sound queries over a column that may be null.
-    "execution.skip_physical_aggregate_schema_check": "true",
-    # Both deal out the batches of one partition, and so lose its order.
-    "optimizer.enable_round_robin_repartition": "false",
-    "execution.minimum_parallel_output_files": "1",
-}
+_turn = RLock()
+_session: Any = None
 
 
-@functools.cache
-def server() -> dict[str, Any]:
-    """Its `url`, whether it `is_sail`, and the `format` of its tables. The engine starts it on the first call."""
-    described: dict[str, Any] = engine.ask("spark")
-    return described
+def get() -> Any:
+    """The engine installs and starts what is needed, on the first call."""
+    global _session
+    with _turn:
+        if _session is None:
+            import pyspark  # noqa: F401 - the import fetches it.
+
+            from . import attach
+
+            access = engine.ask("spark")
+            if "gateway" in access:
+                _session = attach.through_gateway(**access["gateway"])
+            else:
+                _session = attach.through_connect(**access["connect"])
+        return _session
 
 
-@functools.cache
-def get() -> SparkSession:
-    spark = connect(SparkSession.builder.remote(server()["url"]))
-    defaults = {"spark.sql.session.timeZone": "UTC", "spark.sql.sources.default": server()["format"]}
-    configure(spark, {**defaults, **engine.request["spark_conf"]})
-    if server()["is_sail"]:
-        for name, value in SAIL_SETTINGS.items():
-            native_sql(spark, f"SET datafusion.{name} = {value}")
-    return spark
+def call_extension(function: str, text: str) -> Any:
+    """As a query, which also reaches a server of the user's own."""
+    return json.loads(get().sql(f"SELECT * FROM {function}(:text)", {"text": text}).collect()[0][0])
 
 
-def configure(spark: SparkSession, settings: dict[str, Any]) -> None:
-    for name, value in settings.items():
-        # What is fixed when a cluster starts, such as `spark.master`, cannot be set on a session.
-        with contextlib.suppress(PySparkException):
-            spark.conf.set(name, value)
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
 
 
-def run(statement: str, *arguments: Any, **frames: Any) -> Any:
-    """Runs SQL as it is, with no Databricks names in it."""
-    return native_sql(get(), statement, *arguments, **frames)
-
-
-def load(places: list[str], form: str, schema: Any, /, **options: Any) -> Any:
-    """Reads with the engine's own reader."""
-    return native_load(get().read.options(**options), places, form, schema)
-
-
-def not_run(what: str) -> Any:
-    print(f"not run locally: {what}")
-    return nothing()
-
-
-def nothing() -> Any:
-    return get().range(0).drop("id")
+def use(kind: str, name: str) -> None:
+    get().sql(f"USE {kind} {quoted(name)}")

@@ -1,0 +1,121 @@
+"""Joins PySpark to the task's session. Only this file uses PySpark's private names."""
+
+from __future__ import annotations
+
+import logging
+import os
+from typing import Any
+
+from pyspark import SparkContext
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
+
+from .. import engine
+from . import session, workers
+
+# PySpark keeps its connection in these, and much of it reads them with no session in hand.
+HOLDERS = [
+    (SparkContext, "_active_spark_context"),
+    (SparkContext, "_gateway"),
+    (SparkContext, "_jvm"),
+    (SparkSession, "_instantiatedSession"),
+    (SparkSession, "_activeSession"),
+]
+EXTENSION = "org.apache.spark.sql.bundle.DatabricksExtension"
+
+entry_point: Any = None
+"""The task as the server holds it: `Task.scala`."""
+
+
+class AttachOnUse:
+    """On Databricks a session is there before any code runs. Here it comes when something looks for it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        if not engine.is_task_process():
+            return None
+        session.get()
+        return getattr(owner, self.name)
+
+
+def on_first_use() -> None:
+    for owner, name in HOLDERS:
+        setattr(owner, name, AttachOnUse(name))
+    # Each would print a failure again, as one line of JSON with Java's stack in it.
+    for logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+        logging.getLogger(logger).disabled = True
+
+
+def clear_holders() -> None:
+    for owner, name in HOLDERS:
+        setattr(owner, name, None)
+
+
+def through_gateway(port: int, secret: str, task: str) -> SparkSession:
+    global entry_point
+    clear_holders()
+    os.environ.update(PYSPARK_GATEWAY_PORT=str(port), PYSPARK_GATEWAY_SECRET=secret)
+    gateway = launch_gateway()
+    del os.environ["PYSPARK_GATEWAY_PORT"], os.environ["PYSPARK_GATEWAY_SECRET"]
+    entry_point = gateway.entry_point
+    context = SparkContext(gateway=gateway, jsc=entry_point.javaContext())
+    workers.configure(context, task)
+    spark = SparkSession(context, entry_point.session())
+    # The default is the whole JVM's, so with it one task could be handed another's session.
+    gateway.jvm.org.apache.spark.sql.SparkSession.clearDefaultSession()
+    keep_to_own_session(spark)
+    return spark
+
+
+def keep_to_own_session(spark: SparkSession) -> None:
+    construct = SparkSession.__init__
+
+    def wrap(new: SparkSession, sparkContext: SparkContext, jsparkSession: Any = None, **more: Any) -> None:
+        construct(new, sparkContext, jsparkSession or spark._jsparkSession, **more)
+
+    SparkSession.__init__ = wrap
+    # In the server, this ends the task's own queries and streams.
+    SparkSession.stop = SparkContext.stop = lambda _: spark.sparkContext._jsc.stop()
+
+
+def through_connect(url: str, settings: dict[str, str]) -> Any:
+    from pyspark.sql.connect.session import SparkSession as ConnectSession
+
+    clear_holders()
+    # PySpark's functions pick their Connect forms by this.
+    os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
+    spark = ConnectSession.builder.remote(url).create()
+    if EXTENSION not in (spark.conf.get("spark.sql.extensions", "") or ""):
+        raise engine.RefusedError(
+            "the server at `spark.url` lacks Delta Lake and bundle's extension; `bundle spark start` says where "
+            "their jars and settings are"
+        )
+    spark.conf.set(
+        f"spark.sql.catalog.{settings['spark.sql.defaultCatalog']}",
+        EXTENSION.replace("DatabricksExtension", "FolderCatalog"),
+    )
+    for name, value in settings.items():
+        spark.conf.set(name, value)
+    ConnectSession.stop = lambda _: spark.interruptAll()
+    ConnectSession.Builder.getOrCreate = ConnectSession.Builder.create = SparkSession.Builder.getOrCreate
+    workers.send_own_modules()
+    return spark
+
+
+def options_of(builder: Any) -> dict[str, str]:
+    return dict(builder._options)
+
+
+def gateway() -> Any:
+    return SparkContext._gateway
+
+
+def java_error(error: BaseException) -> Any:
+    """The Java exception behind a Python one, if there is one."""
+    return getattr(error, "java_exception", None) or getattr(error, "_origin", None)
+
+
+def java_stack(error: BaseException) -> str:
+    return str(gateway().jvm.org.apache.spark.util.Utils.exceptionString(java_error(error)))

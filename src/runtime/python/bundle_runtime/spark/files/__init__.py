@@ -1,1 +1,0 @@
-"""Plain files on Sail, which passes over many of Spark's options."""

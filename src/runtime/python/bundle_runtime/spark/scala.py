@@ -1,0 +1,53 @@
+"""`%scala` cells, which run in the server and call back here for `dbutils`."""
+
+from __future__ import annotations
+
+import functools
+import json
+from operator import attrgetter
+from typing import Any
+
+from pyspark.java_gateway import ensure_callback_server_started
+
+from ..dbutils import NotebookExit, dbutils
+from . import attach, session
+
+
+class Host:
+    """`DbutilsHost` in `Dbutils.scala`."""
+
+    class Java:
+        implements = ("org.apache.spark.sql.bundle.DbutilsHost",)
+
+    exit: NotebookExit | None = None
+
+    def call(self, name: str, arguments: str) -> str:
+        try:
+            return json.dumps({"value": attrgetter(name)(dbutils)(*json.loads(arguments))})
+        except NotebookExit as exited:
+            self.exit = exited
+            return json.dumps({"error": "the notebook has exited"})
+        except Exception as error:
+            return json.dumps({"error": str(error)})
+
+
+host = Host()
+
+
+@functools.cache
+def cells() -> Any:
+    session.get()
+    if attach.entry_point is None:
+        raise NotImplementedError("a `%scala` cell cannot run through `spark.url`")
+    ensure_callback_server_started(attach.gateway())
+    interpreter = attach.entry_point.scalaCells()
+    interpreter.start(host)
+    return interpreter
+
+
+def run(source: str) -> None:
+    try:
+        cells().run(source)
+    finally:
+        if host.exit:
+            raise host.exit

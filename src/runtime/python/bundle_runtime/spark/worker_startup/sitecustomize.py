@@ -1,0 +1,31 @@
+"""Python runs a module of this name as it starts. This one makes a worker of Spark's look like its task."""
+
+import json
+import os
+import sys
+
+
+def become_like_the_task(task_json: str) -> None:
+    task = json.loads(task_json)
+    runtime = os.path.abspath(os.path.join(__file__, "..", "..", "..", ".."))
+    # The standard library stays first, since the worker has yet to import what it needs of it.
+    standard = [it for it in sys.path if it.startswith(os.path.dirname(os.__file__)) and "-packages" not in it]
+    sys.path[:] = [runtime, *standard, *task["path"]]
+    from bundle_runtime import engine, file_calls, modules
+
+    del sys.path[0]
+    engine.request.update(task["request"])
+    modules.finder.serves_pyspark = False
+    sys.meta_path.insert(0, modules.finder)
+    file_calls.install()
+    # Spark's daemon forks each worker. Its own `-m` would take modules from the working folder.
+    os.register_at_fork(after_in_child=lambda: enter_once(task))
+
+
+def enter_once(task: dict[str, str]) -> None:
+    if "folder" in task:
+        os.chdir(task.pop("folder"))
+
+
+if "BUNDLE_WORKER" in os.environ:
+    become_like_the_task(os.environ.pop("BUNDLE_WORKER"))

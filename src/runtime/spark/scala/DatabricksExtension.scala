@@ -1,0 +1,31 @@
+package org.apache.spark.sql.bundle
+
+import io.delta.sql.DeltaSparkSessionExtension
+import org.apache.spark.sql.{classic, SparkSession, SparkSessionExtensions}
+
+/** All that we inject into Spark. `spark.properties` names the catalog and the file systems.
+  */
+class DatabricksExtension extends (SparkSessionExtensions => Unit) {
+  override def apply(extensions: SparkSessionExtensions): Unit = {
+    new DeltaSparkSessionExtension().apply(extensions)
+
+    extensions.injectParser((session, delta) => new DatabricksParser(full(session), delta))
+
+    extensions.injectHintResolutionRule(session => new PipelineReads(full(session)))
+    extensions.injectHintResolutionRule(session => new QualifyNames(full(session)))
+    extensions.injectHintResolutionRule(session => new ReaderOptions(full(session)))
+    extensions.injectHintResolutionRule(session => new LastingFunctions(full(session)))
+    extensions.injectHintResolutionRule(_ => ChangesWithSubqueries)
+    extensions.injectResolutionRule(session => new ResolveTableFunctions(full(session)))
+    extensions.injectPostHocResolutionRule(_ => CatalogCommands)
+    extensions.injectColumnar(session => new WritersTakeTurns(full(session)))
+
+    extensions.injectTableFunction(TableFunctions.readFiles)
+    extensions.injectTableFunction(TableFunctions.cloudFiles)
+    extensions.injectTableFunction(TableFunctions.statements)
+    extensions.injectTableFunction(TableFunctions.pipelineDefinition)
+  }
+
+  private def full(session: SparkSession): classic.SparkSession =
+    session.asInstanceOf[classic.SparkSession]
+}

@@ -1,0 +1,16 @@
+package org.apache.spark.sql.bundle
+
+import org.apache.spark.sql.AnalysisException
+
+/** An error of our own, which reaches Python as any other `AnalysisException` does. */
+class Refusal(text: String) extends AnalysisException(text, None, None)
+
+object Refusal {
+  def unavailable(feature: String, wayOut: String): Refusal =
+    new Refusal(s"[NOT_AVAILABLE_LOCALLY] $feature cannot run locally; $wayOut")
+
+  val SkipTask = "`--skip TASK` runs the rest of the job"
+
+  /** For a statement that changes no rows, such as a grant. */
+  def sayNotRun(what: String): Unit = System.out.println(s"not run locally: $what")
+}

@@ -1,0 +1,16 @@
+package org.apache.spark.sql.bundle
+
+import java.nio.file.Path
+import java.util.Locale
+
+object Volumes {
+
+  /** The folder of a volume, or of all volumes of a catalog or a schema. */
+  def folder(storage: Storage, parts: Seq[String]): Path =
+    parts.foldLeft(storage.folder.resolve("Volumes")) { (at, part) =>
+      if (part.isEmpty || part.contains("/") || part.startsWith(".")) {
+        throw new Refusal(s"`$part` cannot be a part of a volume's name")
+      }
+      at.resolve(part.toLowerCase(Locale.ROOT))
+    }
+}

@@ -1,0 +1,65 @@
+package org.apache.spark.sql.bundle
+
+/** Statements of Databricks that have no local effect, or cannot run here. */
+object MissingStatements {
+  private val Governance = Seq(
+    "GRANT",
+    "REVOKE",
+    "DENY",
+    "ANALYZE",
+    "FSCK",
+    "MSCK",
+    "SET TAG ON",
+    "UNSET TAG ON",
+    "ALTER CATALOG",
+    "ALTER VOLUME",
+    "COMMENT ON CATALOG",
+    "COMMENT ON VOLUME"
+  )
+
+  private val GoverningChanges = Seq(
+    "SET TAGS (",
+    "UNSET TAGS (",
+    "OWNER TO",
+    "CLUSTER BY AUTO",
+    "PREDICTIVE OPTIMIZATION",
+    "DROP PRIMARY KEY",
+    "DROP FOREIGN KEY"
+  )
+
+  def changesNoRows(tokens: Tokens): Boolean =
+    Governance.exists(tokens.startsWith) ||
+      (tokens.startsWith("ALTER") && GoverningChanges.exists(tokens.find(_).isDefined))
+
+  private val WaysOut = Map(
+    "COPY INTO" -> "`INSERT INTO ... SELECT * FROM read_files(...)` loads every file, each time",
+    "UNDROP" -> "run the task that makes the table",
+    "LIST" -> "use `dbutils.fs.ls`",
+    "SHOW VOLUMES" -> "use `dbutils.fs.ls`",
+    "SHOW GRANTS" -> Refusal.SkipTask,
+    "CALL" -> Refusal.SkipTask,
+    "SYNC" -> Refusal.SkipTask,
+    "REFRESH MATERIALIZED VIEW" -> "use `CREATE OR REPLACE MATERIALIZED VIEW`",
+    "REFRESH STREAMING TABLE" -> "define it in a pipeline",
+    "CREATE STREAMING TABLE" -> "define it in a pipeline",
+    "CREATE PROCEDURE" -> "run its statements in a `BEGIN ... END` block",
+    "CREATE CONNECTION" -> Refusal.SkipTask,
+    "CREATE FOREIGN CATALOG" -> Refusal.SkipTask,
+    "CREATE EXTERNAL LOCATION" -> Refusal.SkipTask,
+    "CREATE SHARE" -> Refusal.SkipTask
+  )
+
+  private val Clauses = Seq("LANGUAGE PYTHON", "WITH METRICS", "ROW FILTER", "SET MASK")
+
+  def refuse(tokens: Tokens): Unit = {
+    val rest = tokens.drop(1).skipping("OR REPLACE", "OR REFRESH")
+    val statement = Tokens(tokens.all.take(1) ++ rest.all)
+    for ((phrase, wayOut) <- WaysOut if statement.startsWith(phrase)) {
+      throw Refusal.unavailable(s"`$phrase`", wayOut)
+    }
+    val head = tokens.clauses("AS")("")
+    for (clause <- Clauses if head.find(clause).isDefined) {
+      throw Refusal.unavailable(s"`$clause`", Refusal.SkipTask)
+    }
+  }
+}

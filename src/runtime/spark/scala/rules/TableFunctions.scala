@@ -1,0 +1,68 @@
+package org.apache.spark.sql.bundle
+
+import org.apache.spark.sql.catalyst.{CatalystTypeConverters, FunctionIdentifier, InternalRow}
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.plans.logical.{
+  LocalRelation,
+  LogicalPlan,
+  OneRowRelation,
+  Project
+}
+import org.apache.spark.sql.classic.{Dataset, SparkSession}
+import org.apache.spark.sql.types.StringType
+import org.apache.spark.unsafe.types.UTF8String
+
+/** Those that start with `bundle_` serve our Python package, which has no SQL parser of its own. */
+object TableFunctions {
+  private type Definition = (FunctionIdentifier, ExpressionInfo, Seq[Expression] => LogicalPlan)
+
+  val readFiles: Definition = define("read_files") { (session, arguments) =>
+    val named = arguments.collect { case it: NamedArgumentExpression => it }
+    val options =
+      named.map(_.key).zip(values(session, named.map(_.value)).map(String.valueOf)).toMap
+    val path = values(session, arguments.diff(named)) match {
+      case Seq(text: String) => text
+      case _ => throw new Refusal("`read_files` takes a path, and then options as `name => value`")
+    }
+    FileReads.readFiles(session, path, options)
+  }
+
+  val cloudFiles: Definition = define("cloud_files") { (session, arguments) =>
+    values(session, arguments) match {
+      case Seq(path: String, format: String, more @ _*) =>
+        val maps = more.collect { case it: collection.Map[_, _] => it }
+        val options = maps.flatten.map { case (name, value) => s"$name" -> s"$value" }.toMap
+        FileReads.cloudFiles(session, path, None, options + ("format" -> format))
+      case _ => throw new Refusal("`cloud_files` takes a path, a format and a map of options")
+    }
+  }
+
+  val statements: Definition = define("bundle_statements") { (_, arguments) =>
+    asJson(Scripts.split(text(arguments)))
+  }
+
+  val pipelineDefinition: Definition = define("bundle_pipeline_definition") { (_, arguments) =>
+    asJson(PipelineDefinitions.parse(text(arguments)))
+  }
+
+  private def define(name: String)(build: (SparkSession, Seq[Expression]) => LogicalPlan) = {
+    val info = new ExpressionInfo(getClass.getName, name)
+    (FunctionIdentifier(name), info, build(SparkSession.active, _))
+  }
+
+  private def text(arguments: Seq[Expression]): String = arguments.head.eval().toString
+
+  private def asJson(value: Any): LogicalPlan = {
+    val row = InternalRow(UTF8String.fromString(Json.text(value)))
+    LocalRelation(Seq(AttributeReference("json", StringType)()), Seq(row))
+  }
+
+  /** The values of constant expressions. */
+  def values(session: SparkSession, arguments: Seq[Expression]): Seq[Any] =
+    if (arguments.forall(_.isInstanceOf[Literal])) {
+      arguments.map(it => CatalystTypeConverters.convertToScala(it.eval(), it.dataType))
+    } else {
+      val columns = arguments.map(Alias(_, "value")())
+      Dataset.ofRows(session, Project(columns, OneRowRelation())).head().toSeq
+    }
+}

@@ -1,0 +1,89 @@
+package org.apache.spark.sql.bundle
+
+import java.io.{File, FileNotFoundException}
+import java.net.URI
+import java.nio.file.{FileSystemException, Files, Path => LocalPath, Paths}
+import java.nio.file.attribute.BasicFileAttributes
+
+import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.{FileStatus, Path, RawLocalFileSystem}
+import org.apache.hadoop.fs.permission.FsPermission
+
+/** Local files under their names on Databricks. It serves `dbfs:`, and is the default.
+  */
+class MappedFileSystem extends RawLocalFileSystem {
+  private var root: URI = _
+  private var storage: Option[Storage] = None
+
+  override def initialize(uri: URI, settings: Configuration): Unit = {
+    root = new URI(uri.getScheme, uri.getAuthority, "/", null, null)
+    storage = Storage.of(settings)
+    super.initialize(uri, settings)
+  }
+
+  // The parent's constructor asks for this before there is a root.
+  override def getUri: URI = if (root == null) URI.create("file:///") else root
+
+  override def getScheme: String = getUri.getScheme
+
+  override def getWorkingDirectory: Path =
+    if (getScheme == "file") new Path("file", null, System.getProperty("user.dir"))
+    else new Path(getUri)
+
+  override protected def checkPath(path: Path): Unit = ()
+
+  private def local(path: Path): LocalPath = {
+    val qualified = super.makeQualified(path)
+    storage.fold(Paths.get(qualified.toUri.getPath))(_.local(qualified))
+  }
+
+  override def pathToFile(path: Path): File = local(path).toFile
+
+  /** Delta caches a table by its log's path, and two bundles' `/Volumes/a/b/c` are two tables. */
+  override def makeQualified(path: Path): Path =
+    if (path.getName == "_delta_log") Storage.hadoopPath(local(path))
+    else super.makeQualified(path)
+
+  override def getFileStatus(path: Path): FileStatus = {
+    val qualified = super.makeQualified(path)
+    val file = local(qualified)
+    if (isVolume(file)) Files.createDirectories(file)
+    status(qualified, file).getOrElse(throw new FileNotFoundException(s"File $path does not exist"))
+  }
+
+  override def getFileLinkStatus(path: Path): FileStatus = getFileStatus(path)
+
+  override def listStatus(path: Path): Array[FileStatus] = {
+    val folder = getFileStatus(path)
+    if (folder.isFile) return Array(folder)
+    val place = local(folder.getPath)
+    val names = place.toFile.list()
+    if (names == null) throw new FileNotFoundException(s"Cannot list $path")
+    names.sorted.flatMap { name =>
+      status(new Path(folder.getPath, new Path(null, null, "./" + name)), place.resolve(name))
+    }
+  }
+
+  /** A volume exists before anything is written to it. */
+  private def isVolume(file: LocalPath): Boolean = storage.exists { it =>
+    val volumes = it.folder.resolve("Volumes")
+    file.startsWith(volumes) && file.getNameCount == volumes.getNameCount + 3
+  }
+
+  private def status(path: Path, file: LocalPath): Option[FileStatus] =
+    try {
+      val facts = Files.readAttributes(file, classOf[BasicFileAttributes])
+      val changed = facts.lastModifiedTime.toMillis
+      Some(new FileStatus(facts.size, facts.isDirectory, 1, MappedFileSystem.Block, changed, path))
+    } catch {
+      case error: java.nio.file.AccessDeniedException => throw error
+      case _: FileSystemException                     => None
+    }
+
+  /** Hadoop would start a `chmod` for each file. The user's umask has decided already. */
+  override def setPermission(path: Path, permission: FsPermission): Unit = ()
+}
+
+object MappedFileSystem {
+  private val Block = 32L << 20
+}

@@ -1,0 +1,135 @@
+//! The notebooks of `fixtures/spark`, each of which asserts what everyday Databricks code must give.
+
+use super::{exits_with, job, notebook};
+use crate::support::{Output, Scratch, exit_value, fixture_files};
+
+fn fixture(name: &str) -> Scratch {
+    let bundle = job(&[format!("{{task_key: t, notebook_task: {{notebook_path: {name}.py}}}}")]);
+    for (path, text) in fixture_files("spark") {
+        bundle.write(&path, text);
+    }
+    bundle
+}
+
+#[track_caller]
+fn holds(name: &str) -> Output {
+    fixture(name).bundle("run j").expect(0)
+}
+
+#[test]
+fn tables() {
+    holds("tables");
+}
+
+#[test]
+fn names() {
+    holds("names");
+}
+
+#[test]
+fn temporary_views() {
+    holds("temporary_views");
+}
+
+#[test]
+fn lasting_functions() {
+    holds("functions");
+}
+
+#[test]
+fn external_tables() {
+    holds("external_tables");
+}
+
+#[test]
+fn files() {
+    holds("files");
+}
+
+#[test]
+fn overwrites() {
+    holds("overwrites");
+}
+
+#[test]
+fn delta_writes() {
+    holds("delta_writes");
+}
+
+#[test]
+fn delta_table() {
+    holds("delta_table");
+}
+
+#[test]
+fn delta_features() {
+    holds("delta_features");
+}
+
+#[test]
+fn statements_of_databricks() {
+    holds("statements").says("t | not run locally: GRANT SELECT ON TABLE t TO `analysts`");
+}
+
+#[test]
+fn streams() {
+    holds("streams").says("t | Batch: 0");
+}
+
+#[test]
+fn python_workers() {
+    holds("python_workers").says("t | reading in a worker");
+}
+
+#[test]
+fn the_examples_in_pysparks_docstrings_give_their_output() {
+    let run = fixture("docstrings").json("run j", 0);
+    let counts: serde_json::Value = serde_json::from_str(exit_value(&run, "t")).unwrap();
+    let passed = counts["passed"].as_u64().unwrap() as usize;
+    let all = passed + counts["failed"].as_array().unwrap().len();
+    assert!(all > 600 && passed * 100 >= all * 95, "{counts:#}");
+}
+
+#[test]
+fn spark_works_in_an_interpreter_that_did_not_expect_it() {
+    let module =
+        "from databricks.sdk.runtime import spark\ndef count(): return spark.range(3).count()";
+    let bundle = notebook("from elsewhere import count\ndbutils.notebook.exit(count())");
+    assert_eq!(exits_with(&bundle.file("elsewhere.py", module)), "3");
+}
+
+#[test]
+fn a_column_can_be_made_before_the_session_is_touched() {
+    let code = "from pyspark.sql.functions import col\ndbutils.notebook.exit(str(col('a') + 1))";
+    assert_eq!(exits_with(&notebook(code)), "Column<'+(a, 1)'>");
+}
+
+#[test]
+fn times_are_in_utc_whatever_the_machines_zone() {
+    let code =
+        "dbutils.notebook.exit(str(spark.sql(\"SELECT TIMESTAMP '2026-05-01 10:00'\").first()[0]))";
+    assert_eq!(exits_with(&notebook(code).env("TZ", "America/Sao_Paulo")), "2026-05-01 10:00:00");
+}
+
+#[test]
+fn the_session_outlasts_a_restart_of_python() {
+    let code = "spark.range(2).createOrReplaceTempView('v')
+dbutils.library.restartPython()
+# COMMAND ----------
+dbutils.notebook.exit(spark.table('v').count())";
+    assert_eq!(exits_with(&notebook(code)), "2");
+}
+
+#[test]
+fn a_udf_has_its_tasks_libraries() {
+    let code = "import cowsay
+def known(_):
+    import cowsay
+    return str('cow' in cowsay.char_names)
+dbutils.notebook.exit(spark.range(1).select(udf(known)('id')).first()[0])";
+    let task = super::notebook_task(
+        "t",
+        "job_cluster_key: shared, libraries: [{pypi: {package: cowsay==6.1}}]",
+    );
+    assert_eq!(exits_with(&job(&[task]).notebook("t.py", code)), "True");
+}
