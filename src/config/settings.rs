@@ -93,7 +93,7 @@ pub struct SparkSettings {
     /// An installation of Apache Spark to use in place of ours.
     pub home: Option<String>,
     /// The catalog of a name with fewer than three parts.
-    pub catalog: Option<String>,
+    pub catalog: Option<Spanned<String>>,
 }
 
 impl Settings {
@@ -103,6 +103,16 @@ impl Settings {
             let message = format!("there is no engine `{}`", engine.get_ref());
             let help = "delete this line: every job runs on Apache Spark with Delta Lake";
             context.add(BAD_SETTINGS.at(Span::new(file, engine.span()), message).help(help));
+        }
+    }
+
+    fn check_catalog(&self, context: &Context, file: FileId) {
+        let Some(catalog) = &self.spark.catalog else { return };
+        let name = catalog.get_ref();
+        if name.is_empty() || name.contains(['.', ' ', '/']) {
+            let message = format!("`{name}` is not the name of a catalog");
+            let help = "give one name with no dot, space or slash, such as `main`";
+            context.add(BAD_SETTINGS.at(Span::new(file, catalog.span()), message).help(help));
         }
     }
 
@@ -136,6 +146,7 @@ pub fn load(context: &Context) -> Settings {
     match toml::from_str::<Settings>(&file.text) {
         Ok(settings) => {
             settings.check_engine(context, id);
+            settings.check_catalog(context, id);
             settings.check_samples(context, id, &file.text);
             Settings { file: Some(id), folder: context.root.into(), ..settings }
         }

@@ -93,11 +93,8 @@ impl Session {
         let mut settings = runtime.with_secrets(&task.environment.spark_conf)?;
         settings.retain(|name, value| reach(name, value) == Reach::Session);
 
-        let named = settings.get("spark.databricks.sql.initial.catalog.name").or(runtime
-            .settings
-            .spark
-            .catalog
-            .as_ref());
+        let in_settings = runtime.settings.spark.catalog.as_ref().map(toml::Spanned::get_ref);
+        let named = settings.get("spark.databricks.sql.initial.catalog.name").or(in_settings);
         let catalog = named.map_or("main".into(), |name| name.to_lowercase());
         settings.entry("spark.sql.defaultCatalog".into()).or_insert(catalog);
 
