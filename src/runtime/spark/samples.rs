@@ -130,8 +130,12 @@ fn prepare(source: &Path, files: &[PathBuf], copies: &Path) -> Result<TableSampl
         Format::Json => {
             sample.format = "json".into();
             sample.path = copies.into();
+            let mut values = 0;
             for file in files {
-                tidy_json(file, &copy_of(file, source, copies)?)?;
+                values += tidy_json(file, &copy_of(file, source, copies)?)?;
+            }
+            if values == 0 {
+                bail!("the sample `{}` is empty; it needs at least one record", source.display());
             }
         }
         Format::Csv => {
@@ -179,7 +183,8 @@ fn copy_of(file: &Path, source: &Path, copies: &Path) -> Result<PathBuf> {
 }
 
 /// Puts each record or list of records on one line, whatever the layout, with numbers as typed.
-fn tidy_json(file: &Path, copy: &Path) -> Result<()> {
+/// Returns the number of lines.
+fn tidy_json(file: &Path, copy: &Path) -> Result<usize> {
     let text = read_text(file)?;
     let mut lines = String::new();
     for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
@@ -188,5 +193,6 @@ fn tidy_json(file: &Path, copy: &Path) -> Result<()> {
         lines.push_str(&value.get().replace(['\n', '\r'], " "));
         lines.push('\n');
     }
-    Ok(std::fs::write(copy, lines)?)
+    std::fs::write(copy, &lines)?;
+    Ok(lines.lines().count())
 }

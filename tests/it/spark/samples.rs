@@ -6,7 +6,7 @@ use crate::support::snapshot;
 #[test]
 fn samples_are_read_as_people_save_them() {
     let utf_16: Vec<u8> = "\u{feff}city\nSão\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let files: [(&str, &[u8]); 13] = [
+    let files: [(&str, &[u8]); 14] = [
         ("codes.csv", b"zip;n;x\n01234;0;0,5\n98765;10;1\n"),
         ("notes.csv", b"id,note\n1,\"a\n\"\"b\"\"\"\n"),
         ("saved.csv", b"\xef\xbb\xbfsep=;\r\n id ; unit price;\r\n;;\r\n1; 0,5;\r\n"),
@@ -20,6 +20,7 @@ fn samples_are_read_as_people_save_them() {
         ("titled.csv", b"Orders\n\nid,n\n1,2\n"),
         ("empty.csv", b"\n"),
         ("broken.json", b"{\"a\": 1}\n{\"a\": \n"),
+        ("empty.json", b"\n"),
     ];
     let code = "shown = []
 for table in spark.catalog.listTables('c.s'):
