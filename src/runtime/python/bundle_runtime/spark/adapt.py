@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import warnings
 from typing import Any
 
-from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession, types
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import DataFrame, DataFrameWriter, SparkSession, types
 from pyspark.sql.catalog import Catalog, CatalogMetadata
 from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 from pyspark.sql.conf import RuntimeConfig
@@ -28,6 +29,7 @@ def install() -> None:
     allow_automatic_partitions()
     adapt_catalog()
     name_columns_in_json()
+    let_first_appends_race()
     for converter in (types.NumpyScalarConverter, types.NumpyArrayConverter):
         convert_only_once_imported(converter)
 
@@ -70,6 +72,23 @@ def name_columns_in_json() -> None:
     plain = ClassicFrame.toJSON
     ClassicFrame.toJSON = lambda frame, use_unicode=True: plain(frame.select("*"), use_unicode)
     warnings.filterwarnings("ignore", "The return type of DataFrame.toJSON")
+
+
+def let_first_appends_race() -> None:
+    """Local tables start empty, so tasks that only append there all find here that they must create the table."""
+    plain = DataFrameWriter.saveAsTable
+
+    @functools.wraps(plain)
+    def save_as_table(writer: DataFrameWriter, *arguments: Any, **options: Any) -> None:
+        try:
+            return plain(writer, *arguments, **options)  # type: ignore[no-any-return]
+        except AnalysisException as error:
+            if error.getCondition() != "TABLE_OR_VIEW_ALREADY_EXISTS":
+                raise
+        # It has written nothing. In any mode but append, it fails again.
+        plain(writer, *arguments, **options)
+
+    DataFrameWriter.saveAsTable = save_as_table
 
 
 def convert_only_once_imported(converter: Any) -> None:
