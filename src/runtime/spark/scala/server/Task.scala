@@ -11,6 +11,7 @@ import scala.util.control.NonFatal
 import org.apache.spark.api.java.JavaSparkContext
 import org.apache.spark.scheduler.SparkListenerInterface
 import org.apache.spark.sql.SparkSessionExtensions
+import org.apache.spark.sql.catalyst.CurrentUserContext
 import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.util.Utils
 
@@ -41,6 +42,7 @@ final class Task(
     Tasks.add(this)
     context.setLocalProperty(Tasks.Id, id)
     context.addJobTag(id)
+    CurrentUserContext.CURRENT_USER.set(Task.User)
     for ((name, value) <- settings) {
       if (name.startsWith("spark.hadoop.") || name == Storage.Setting) {
         cluster.hadoopSettings.set(name.stripPrefix("spark.hadoop."), value)
@@ -116,8 +118,7 @@ final class Task(
     }
   }
 
-  /** The threads that serve Python. The group also has any of Spark's that they started.
-    */
+  /** The threads that serve Python. The group also has any of Spark's that they started. */
   private def callers: Seq[Thread] = {
     val all = new Array[Thread](threads.activeCount() + 16)
     all.take(threads.enumerate(all)).toSeq.filter { thread =>
@@ -126,8 +127,7 @@ final class Task(
     }
   }
 
-  /** Spark leaves a session's listener for streams on the bus, which keeps the session alive.
-    */
+  /** Spark leaves a session's listener for streams on the bus, which keeps the session alive. */
   private def removeStreamListener(): Unit = {
     val listener = Reflection.field[SparkListenerInterface](session.streams, "listenerBus")
     context.removeSparkListener(listener)
@@ -135,5 +135,8 @@ final class Task(
 }
 
 object Task {
+
+  /** As the engine names the user. */
+  private val User = "local@example.com"
   private val PatienceMillis = 5000L
 }
