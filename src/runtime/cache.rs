@@ -43,7 +43,12 @@ impl Session {
     ) -> Result<PathBuf> {
         let folder = self.runtime.cache()?.join(name);
         let turn = File::create(folder.with_extension("lock"))?;
-        self.wait_until(|| turn.try_lock().ok())?;
+        if turn.try_lock().is_err() {
+            if !is_built(&folder) {
+                self.say("Waiting for an install that another task has begun");
+            }
+            self.wait_until(|| turn.try_lock().ok())?;
+        }
         if !is_built(&folder) {
             let complete = folder.with_extension("complete");
             std::fs::remove_file(&complete).ok();

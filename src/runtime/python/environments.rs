@@ -223,7 +223,7 @@ impl Session {
     ) -> Result<PathBuf> {
         let base = self.base()?;
         self.build_once(&self.packages_name(name, requirements)?, |folder| {
-            self.say(&format!("Installing {what}, on first use only"));
+            self.say(&format!("Installing {what} (first use only)"));
             std::fs::create_dir_all(folder)?;
             std::fs::write(folder.join("requirements.txt"), requirements)?;
             self.run(

@@ -77,8 +77,8 @@ impl Session {
 
     fn install_java(&self, folder: &Path) -> Result<()> {
         let rattler =
-            self.pinned_packages("rattler", INSTALLER_REQUIREMENTS, "a JDK's installer")?;
-        self.say("Installing Java 21 (200 MB, first use only)");
+            self.pinned_packages("rattler", INSTALLER_REQUIREMENTS, "a tool to fetch Java")?;
+        self.say("Installing Java 21, 200 MB (first use only)");
         std::fs::create_dir_all(folder)?;
         let channel = self.runtime.inherited.get("BUNDLE_CONDA_MIRROR");
         let mut command = self.command(self.runtime.base_python())?;

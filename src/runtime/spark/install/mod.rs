@@ -122,7 +122,7 @@ fn link_jars(from: &Path, to: &Path) -> Result<()> {
 impl Session {
     /// The folder with PySpark and Delta's Python, for this version of Python.
     pub fn spark_packages(&self) -> Result<PathBuf> {
-        self.pinned_packages("spark-python", REQUIREMENTS, "PySpark and Delta Lake (450 MB)")
+        self.pinned_packages("spark-python", REQUIREMENTS, "PySpark and Delta Lake, 450 MB")
             .context("cannot install PySpark, which needs Python 3.10 to 3.14")
             .context(InstallError)
     }
