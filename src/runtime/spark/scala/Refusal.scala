@@ -1,9 +1,14 @@
 package org.apache.spark.sql.bundle
 
 import org.apache.spark.sql.AnalysisException
+import org.apache.spark.sql.catalyst.trees.Origin
 
 /** An error of our own, which reaches Python as any other `AnalysisException` does. */
-class Refusal(text: String) extends AnalysisException(text, None, None)
+class Refusal(text: String) extends AnalysisException(text, None, None) {
+
+  /** PySpark fails on an error that has a position and is not in Spark's own list. */
+  override def withPosition(origin: Origin): AnalysisException = this
+}
 
 object Refusal {
   def unavailable(feature: String, wayOut: String): Refusal =

@@ -3,11 +3,12 @@ package org.apache.spark.sql.bundle
 import java.util.Locale
 
 import org.apache.hadoop.fs.Path
+import org.apache.spark.sql.Column
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.util.{CaseInsensitiveMap, QuotingUtils}
 import org.apache.spark.sql.classic.{DataFrame, DataFrameReader, SparkSession}
-import org.apache.spark.sql.functions.{col, lit}
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.functions.{col, lit, struct, to_json, when}
+import org.apache.spark.sql.types.{StructField, StructType}
 
 /** `read_files`, and Auto Loader inside a pipeline: every data file under a path, as one batch. */
 object FileReads {
@@ -38,6 +39,9 @@ object FileReads {
       schema: Option[StructType],
       options: CaseInsensitiveMap[String]
   ): LogicalPlan = {
+    if (schema.isDefined && options.contains("rescuedDataColumn")) {
+      throw Refusal.unavailable("`rescuedDataColumn` beside a schema", "use `schemaHints`")
+    }
     def reader: DataFrameReader = session.read
       .option("header", true)
       .option("inferSchema", options.getOrElse("inferColumnTypes", "false"))
@@ -72,14 +76,23 @@ object FileReads {
       case extension          => extension
     }
 
+  /** A value that does not fit its hint becomes null, and is kept as JSON in the rescued column. */
   private def withHints(rows: DataFrame, options: CaseInsensitiveMap[String]): DataFrame = {
-    var result = rows
-    for (hints <- options.get("schemaHints"); hint <- StructType.fromDDL(hints)) {
-      val isPresent = rows.columns.exists(_.equalsIgnoreCase(hint.name))
-      val value = if (isPresent) col(QuotingUtils.quoteIdentifier(hint.name)) else lit(null)
-      result = result.withColumn(hint.name, value.cast(hint.dataType))
+    val hints = options.get("schemaHints").toSeq.flatMap(StructType.fromDDL)
+    def raw(hint: StructField): Column =
+      if (rows.columns.exists(_.equalsIgnoreCase(hint.name))) {
+        col(QuotingUtils.quoteIdentifier(hint.name))
+      } else lit(null).cast(hint.dataType)
+    def fitted(hint: StructField): Column = raw(hint).try_cast(hint.dataType)
+    def isUnfit(hint: StructField): Column = raw(hint).isNotNull && fitted(hint).isNull
+
+    val unfit = hints.map(hint => when(isUnfit(hint), raw(hint)).as(hint.name))
+    val rescued = hints.map(isUnfit).reduceOption(_ || _) match {
+      case Some(isAnyUnfit) =>
+        when(isAnyUnfit, to_json(struct(unfit :+ col("_metadata.file_path").as("_file_path"): _*)))
+      case None => lit(null).cast("string")
     }
-    val rescued = options.getOrElse("rescuedDataColumn", "_rescued_data")
-    result.withColumn(rescued, lit(null).cast("string"))
+    val names = hints.map(_.name) :+ options.getOrElse("rescuedDataColumn", "_rescued_data")
+    rows.withColumns(names, hints.map(fitted) :+ rescued)
   }
 }

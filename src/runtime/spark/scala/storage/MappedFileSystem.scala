@@ -9,8 +9,7 @@ import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{FileStatus, Path, RawLocalFileSystem}
 import org.apache.hadoop.fs.permission.FsPermission
 
-/** Local files under their names on Databricks. It serves `dbfs:`, and is the default.
-  */
+/** Local files under their names on Databricks. It serves `dbfs:`, and is the default. */
 class MappedFileSystem extends RawLocalFileSystem {
   private var root: URI = _
   private var storage: Option[Storage] = None
@@ -45,7 +44,9 @@ class MappedFileSystem extends RawLocalFileSystem {
     else super.makeQualified(path)
 
   override def getFileStatus(path: Path): FileStatus = {
-    val qualified = super.makeQualified(path)
+    // As a listing spells it, with one slash after the scheme.
+    val uri = super.makeQualified(path).toUri
+    val qualified = new Path(uri.getScheme, uri.getAuthority, uri.getPath)
     val file = local(qualified)
     if (isVolume(file)) Files.createDirectories(file)
     status(qualified, file).getOrElse(throw new FileNotFoundException(s"File $path does not exist"))
