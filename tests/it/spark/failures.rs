@@ -11,6 +11,9 @@ fn failures_name_their_cause() {
         "spark.table('shop.sales.nothing').show()",
         "spark.sql('SELEC 1')",
         "spark.sql(\"SELECT CAST(concat('x', id) AS INT) AS n FROM range(1)\").write.saveAsTable('t')",
+        "spark.sql('SELECT j:a FROM VALUES (\"{}\") t(j)')",
+        "spark.sql('SELECT * FROM t@v1')",
+        "spark.sql('CREATE TABLE t (n INT)'); spark.sql('SHOW CREATE TABLE t')",
         "spark.read.csv('/Volumes/a/b/c/missing.csv')",
         "spark.range(1).write.saveAsTable('t')
 def each(batch, number):
@@ -50,4 +53,10 @@ fn the_plan_says_that_an_r_cell_will_fail() {
     let bundle = notebook("# MAGIC %r\n# MAGIC x <- 1");
     bundle.bundle("plan j").expect(0).says("a `%r` cell cannot run locally (t.py:2)");
     bundle.bundle("run j").expect(1).says("`--skip TASK`");
+}
+
+#[test]
+fn a_default_catalog_must_be_one_name() {
+    let bundle = notebook("").file("bundle.toml", "[spark]\ncatalog = 'a.b'");
+    bundle.bundle("validate").expect(1).says("`a.b` is not the name of a catalog");
 }

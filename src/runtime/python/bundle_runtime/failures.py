@@ -17,6 +17,12 @@ SAMPLE_HINT = (
     "Local tables start empty: run the task that makes it, or add "
     '`"catalog.schema.table" = "path/to/sample.csv"` under `[samples]` in `bundle.toml`.'
 )
+# Words in Spark's error for a feature that only Databricks has, then that feature and the way out.
+GAPS = {
+    "COLUMN_IS_NOT_VARIANT_TYPE": ("`column:path` on text", "use `parse_json(column):path` or `get_json_object`"),
+    "Syntax error at or near '@'": ("`table@version`", "use `VERSION AS OF` or `TIMESTAMP AS OF`"),
+    "`SHOW CREATE TABLE` is not supported": ("`SHOW CREATE TABLE`", "use `DESCRIBE TABLE EXTENDED`"),
+}
 
 
 def describe(error: BaseException) -> dict[str, object]:
@@ -106,6 +112,9 @@ def root_message(error: BaseException) -> str:
     """Spark wraps a cause in errors that say only that a job, a write or a stream has failed."""
     wrappers = ("Job aborted", "[STREAM_FAILED]", "[TASK_WRITE_FAILED]", "Exception thrown in awaitResult")
     texts = messages(error)
+    for words, (feature, way_out) in GAPS.items():
+        if words in texts[0]:
+            return f"[NOT_AVAILABLE_LOCALLY] {feature} cannot run locally; {way_out}"
     for at, text in enumerate(texts):
         if text.startswith(("[FAILED_READ_FILE", "[FAILED_EXECUTE_UDF", "[MALFORMED_RECORD")) and texts[at + 1 :]:
             return f"{text.splitlines()[0]} Cause: {texts[-1]}"

@@ -3,8 +3,7 @@ package org.apache.spark.sql.bundle
 import io.delta.sql.DeltaSparkSessionExtension
 import org.apache.spark.sql.{classic, SparkSession, SparkSessionExtensions}
 
-/** All that we inject into Spark. `spark.properties` names the catalog and the file systems.
-  */
+/** All that we inject into Spark. `spark.properties` names the catalog and the file systems. */
 class DatabricksExtension extends (SparkSessionExtensions => Unit) {
   override def apply(extensions: SparkSessionExtensions): Unit = {
     new DeltaSparkSessionExtension().apply(extensions)

@@ -33,8 +33,7 @@ class FolderCatalog
     SUPPORTS_CREATE_TABLE_WITH_IDENTITY_COLUMNS
   ).asJava
 
-  /** Spark asks this for what it will only read, and reads plain files best as a V1 table.
-    */
+  /** Spark asks this for what it will only read, and reads plain files best as a V1 table. */
   override def loadRelation(identifier: Identifier): Relation = load(identifier) match {
     case files: FilesTable => V1Table(files.v1Table)
     case other             => other

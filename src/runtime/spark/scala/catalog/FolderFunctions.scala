@@ -55,8 +55,7 @@ object FolderFunctions {
       function.copy(name = FunctionIdentifier(name.name, Some(name.schema), Some(name.catalog)))
     }
 
-  /** To check a new function's body, Spark looks for those that it calls in its own registry.
-    */
+  /** To check a new function's body, Spark looks for those that it calls in its own registry. */
   def announce(session: SparkSession, body: String): Unit = {
     val tokens = Tokens.of(body)
     val tree = Tree.of(session)

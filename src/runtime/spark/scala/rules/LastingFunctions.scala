@@ -30,6 +30,9 @@ final class LastingFunctions(session: SparkSession) extends Rule[LogicalPlan] {
       temporary
     case DropFunction(name: UnresolvedIdentifier, ifExists) =>
       DropLastingFunction(named(name.nameParts), ifExists)
+    case DescribeFunction(function: UnresolvedFunctionName, _)
+        if FolderFunctions.load(session, named(function.multipartIdentifier)).isDefined =>
+      throw Refusal.unavailable("`DESCRIBE FUNCTION` of a lasting function", Refusal.SkipTask)
     case call: UnresolvedTableValuedFunction if !isBuiltIn(call.name) =>
       FolderFunctions.load(session, named(call.name)) match {
         case Some(function) => LastingTableFunction(function, call.functionArgs)
@@ -73,8 +76,7 @@ final case class CreateLastingFunction(name: FullName)(statement: CreateUserDefi
     Nil
   }
 
-  /** Spark checks and completes it as a temporary one, in a session with no temporary views.
-    */
+  /** Spark checks and completes it as a temporary one, in a session with no temporary views. */
   private def checkedDefinition(scratch: SparkSession): String = scratch.withActive {
     import statement._
     scratch.sessionState.catalog.clearTempTables()

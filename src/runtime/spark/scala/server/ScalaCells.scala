@@ -48,8 +48,7 @@ object ScalaCells {
     import org.apache.spark.sql.bundle.Dbutils.{display, displayHTML}
   """
 
-  /** Executors fetch all notebooks' classes from one folder, so each gets names of its own.
-    */
+  /** Executors fetch all notebooks' classes from one folder, so each gets names of its own. */
   private def newInterpreter(session: SparkSession, out: PrintWriter): IMain = synchronized {
     made += 1
     System.setProperty("scala.repl.name.line", s"$$line${made}0000")

@@ -6,8 +6,7 @@ import java.nio.charset.StandardCharsets.UTF_8
 import org.apache.spark.{TaskContext, TaskFailedReason}
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, SparkPlugin}
 
-/** Sends what a thread prints to its task's log, where secrets are masked.
-  */
+/** Sends what a thread prints to its task's log, where secrets are masked. */
 object TaskOutput {
   @volatile var context: Option[SharedContext] = None
 
