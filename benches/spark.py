@@ -5,6 +5,7 @@ import random
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -51,6 +52,7 @@ TUNED = [
 ]
 SMALL, LARGE = 10_000, 50_000_000
 WARMING_RUNS = 10
+IDLE_SECONDS = 45
 FURTHER_TASKS = 20
 RUN = ["bundle", "run", "job"]
 
@@ -118,11 +120,14 @@ def small_job(scratch: Path) -> Iterator[Figure]:
     plain, tuned = peers(folder, 3)
     yield compared("Three Spark tasks on 10,000 rows, cold", cold(folder), plain, tuned, 2.5)
     second = once(RUN, folder)
-    for _ in range(WARMING_RUNS - 3):
+    for _ in range(WARMING_RUNS - 4):
         once(RUN, folder)
+    (hurried,) = side_by_side(folder, 7, RUN)
+    # As between two edits. An idle server has Java compile what tasks use most.
+    time.sleep(IDLE_SECONDS)
     (warm,) = side_by_side(folder, 7, RUN)
     figure = compared("The same, warm", warm, plain, tuned, 15)
-    figure.detail += f"; the server's second run takes {shown(second)}"
+    figure.detail += f". With no idle time, run 2 takes {shown(second)} and runs 10 to 16 take {shown(hurried)}"
     yield figure
 
 
