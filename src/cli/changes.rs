@@ -7,7 +7,7 @@ use super::style::{self, count, inert, paint};
 use crate::deploy::diff::Change;
 use crate::deploy::state::{kind, resource};
 use crate::deploy::{Action, Deployment, Plan};
-use crate::language::sensitive::mask_strings;
+use crate::language::sensitive::Masker;
 use crate::workspace::DEPLOYABLE;
 
 const FILES_SHOWN: usize = 20;
@@ -19,7 +19,7 @@ pub enum Form {
     Markdown,
 }
 
-pub fn describe(plan: &Plan, deployment: &Deployment, secrets: &[String], form: Form) -> String {
+pub fn describe(plan: &Plan, deployment: &Deployment, secrets: &Masker, form: Form) -> String {
     // Each line starts with a mark that a `diff` block colours, so no text of the user's can close the block.
     let mut lines: Vec<(char, String)> = Vec::new();
     for (node, step) in plan.changed() {
@@ -84,9 +84,9 @@ fn data_warning(node: &str, step: &crate::deploy::Step) -> &'static str {
     if has_data && !step.keeps_data() { ", and its data with it" } else { "" }
 }
 
-fn field(path: &str, change: &Change, secrets: &[String]) -> Vec<(char, String)> {
+fn field(path: &str, change: &Change, secrets: &Masker) -> Vec<(char, String)> {
     let [mut from, mut to] = [change.remote.clone(), change.new.clone()];
-    [&mut from, &mut to].into_iter().for_each(|value| mask_strings(value, secrets));
+    [&mut from, &mut to].into_iter().for_each(|value| secrets.mask_settings(value));
     let drift = if change.is_drift { "  (drift: changed outside the bundle)" } else { "" };
     let shown = |value: &Json| {
         if value.is_null() {

@@ -14,7 +14,7 @@ use super::style::{self, count, inert, paint};
 use super::{ChangesFound, Verdict, note, print_json, stdout, usage};
 use crate::config::files::{Disk, Files};
 use crate::deploy::{Action, Deployment, Plan};
-use crate::language::sensitive::mask_strings;
+use crate::language::sensitive::Masker;
 
 #[derive(clap::Args)]
 pub struct Where {
@@ -134,10 +134,10 @@ pub fn plan(
         }
         let is_published = global.output == Output::Markdown;
         let secrets =
-            plan.with_earlier_secrets(project.secrets(global, is_published)?, is_published);
+            plan.with_earlier_secrets(&project.masker(global, is_published)?, is_published);
         let masked = || {
             let mut json = plan.to_json();
-            mask_strings(&mut json["plan"], &secrets);
+            secrets.mask_settings(&mut json["plan"]);
             json
         };
         if let Some(file) = file {
@@ -242,12 +242,12 @@ pub fn deploy(global: &Global, args: &DeployArgs) -> Verdict {
             }
             let is_shared = !deployment.workspace.is_embedded()
                 && deployment.tree.str_at("bundle.mode") != Some("development");
-            let secrets = project.secrets(global, false)?;
+            let secrets = project.masker(global, false)?;
             confirm(&args.consent, plan.needs_consent(), is_shared && !plan.is_empty(), || {
-                let secrets = plan.with_earlier_secrets(secrets.clone(), false);
+                let secrets = plan.with_earlier_secrets(&secrets, false);
                 changes::describe(&plan, &deployment, &secrets, Form::Terminal)
             })?;
-            plan.remember_secrets(&secrets, &project.secrets(global, true)?);
+            plan.remember_secrets(&secrets, &project.masker(global, true)?);
             deployment.apply(&plan, &report_progress(global)).map(|()| plan)
         })?;
         conclude(
@@ -279,7 +279,7 @@ pub fn destroy(global: &Global, consent: &Consent) -> Verdict {
             confirm(consent, true, true, || {
                 format!(
                     "{}Then the deployed files under {} are deleted.",
-                    changes::describe(&plan, &deployment, &[], Form::Terminal),
+                    changes::describe(&plan, &deployment, &Masker::default(), Form::Terminal),
                     inert(&root)
                 )
             })?;

@@ -14,7 +14,7 @@ use crate::config::Options;
 use crate::config::files::Disk;
 use crate::config::history::{self, Change};
 use crate::language::schema::Type;
-use crate::language::sensitive::{MASK, is_sensitive_name};
+use crate::language::sensitive::{MASK, is_sensitive_name, secrets_of};
 use crate::syntax::{Node, Rule, choices, did_you_mean};
 
 #[derive(clap::Args)]
@@ -92,7 +92,12 @@ fn value(global: &Global, path: &str, out: &mut impl Write) -> anyhow::Result<()
         )));
     }
     let is_secret = path.split('.').skip(1).any(is_sensitive_name);
-    let shown = |node: &Node| if is_secret { MASK.into() } else { node.to_json() };
+    let masker = global.masker()?.with(&secrets_of(&resolved.tree));
+    let shown = |node: &Node| {
+        let mut value = if is_secret { MASK.into() } else { node.to_json() };
+        masker.mask_settings(&mut value);
+        value
+    };
     let place = |span| location(&compilation.sources, span, &here).map(|it| it.to_string());
     let steps = compilation.history.iter().map(|change| {
         (cause(&compilation, change), place(change.value.span), shown(&change.value))

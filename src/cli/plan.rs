@@ -17,7 +17,6 @@ use crate::language::reference::as_text;
 use crate::language::time_zone;
 use crate::model::RunIf;
 use crate::plan::{Action, Plan, Probe, Task};
-use crate::runtime::Secrets;
 
 const ITEMS_SHOWN: usize = 20;
 
@@ -77,7 +76,7 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
         };
         save().with_context(|| format!("cannot save the plan to `{}`", out.display()))?;
     }
-    let shown = plan.masked(&Secrets::from_environment(&global.options()?.environment).values());
+    let shown = plan.shown(&global.masker()?);
     if wants_json {
         print_json(&shown)?;
     } else {

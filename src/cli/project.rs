@@ -11,7 +11,7 @@ use crate::compile::{Checked, Compilation, compile, compile_settings};
 use crate::config::files::Disk;
 use crate::config::settings::Settings;
 use crate::engine::JobSource;
-use crate::language::sensitive::{is_sensitive_name, sensitive_values};
+use crate::language::sensitive::{Masker, Secret, is_sensitive_name, secrets_of};
 use crate::plan::{self, Inputs, Plan};
 use crate::runtime::Secrets;
 
@@ -103,18 +103,22 @@ impl Project {
     }
 
     /// What to mask in a plan. One that is to be published also hides every value that was passed in.
-    pub fn secrets(&self, global: &Global, is_published: bool) -> Result<Vec<String>> {
-        let passed = self.variables.values().flatten().filter(|_| is_published).cloned();
-        let mut secrets = Secrets::from_environment(&global.options()?.environment).values();
-        secrets
-            .extend(sensitive_values(&self.checked()?.resolved().tree).into_iter().chain(passed));
-        Ok(secrets)
+    pub fn masker(&self, global: &Global, is_published: bool) -> Result<Masker> {
+        let mut secrets = secrets_of(&self.checked()?.resolved().tree);
+        if is_published {
+            secrets.extend(self.variables.values().flatten().cloned().map(Secret::unnamed));
+        }
+        Ok(global.masker()?.with(&secrets))
     }
 }
 
 impl JobSource for Project {
     fn plan(&self, _: &str, job: &str, inputs: Inputs) -> Result<Plan> {
         self.plan_job(job, inputs)
+    }
+
+    fn secrets(&self, _: &str) -> Result<Vec<Secret>> {
+        Ok(secrets_of(&self.checked()?.resolved().tree))
     }
 }
 
@@ -129,6 +133,11 @@ impl Global {
         diagnostics::print_to_stderr(&compilation, &here, self.verbose)?;
         anyhow::ensure!(!compilation.has_errors(), "`bundle.toml` has errors");
         Ok(compilation.settings)
+    }
+
+    /// For the secrets of scopes.
+    pub fn masker(&self) -> Result<Masker> {
+        Ok(Secrets::from_environment(&self.options()?.environment).masker)
     }
 
     pub fn state_folder(&self) -> Result<PathBuf> {

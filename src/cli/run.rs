@@ -15,9 +15,9 @@ use super::style::count;
 use super::{Verdict, history, note, plan, print_json, remote, results, stdout, usage};
 use crate::config::files::{Disk, Files};
 use crate::config::settings::Settings;
-use crate::engine::{Cause, Engine, JobSource, backfill, view};
+use crate::engine::{Cause, Engine, JobSource, backfill, restoring, view};
 use crate::plan::Plan;
-use crate::runtime::{Echo, Secrets, Setup};
+use crate::runtime::{Echo, Setup};
 use crate::store::{Filter, Outcome, Rerun, Run, Store, target_folder};
 use crate::syntax::choices;
 use crate::workspace::Catalog;
@@ -220,16 +220,18 @@ pub fn repair_run(
             run.id
         )));
     }
-    let secrets = Secrets::from_environment(&global.options()?.environment);
-    run.inputs.edit_text(&|text| secrets.unseal(text));
-    let (store, settings, project) = (
-        history::open(global)?,
-        global.settings()?,
-        (!run.inputs.is_deployed)
-            .then(|| Project::load(global, Some((&run.target, &run.inputs))))
-            .transpose()?,
-    );
+    let (store, settings) = (history::open(global)?, global.settings()?);
     let catalog = Catalog::new(&store, &settings);
+    let mut project = None;
+    if run.inputs.is_deployed {
+        let masker = global.masker()?.with(&catalog.secrets(&run.target)?);
+        run.inputs = restoring::given(&run, &masker)?.inputs;
+    } else {
+        // The secret variables come from the bundle, which in turn takes the other variables.
+        let with_masks = Project::load_despite_errors(global, Some((&run.target, &run.inputs)))?;
+        run.inputs = restoring::given(&run, &with_masks.masker(global, false)?)?.inputs;
+        project = Some(Project::load(global, Some((&run.target, &run.inputs)))?);
+    }
     let source = project
         .as_ref()
         .map_or(Ok(Source { jobs: &catalog, settings: &settings, target: &run.target }), |it| {

@@ -9,7 +9,6 @@ use super::global::Global;
 use super::style::{self, inert};
 use super::{Verdict, print_json};
 use crate::deploy::state::{kind, resource};
-use crate::language::sensitive::mask_strings;
 use crate::workspace::DEPLOYABLE;
 
 pub fn run(global: &Global, place: &Where) -> Verdict {
@@ -56,7 +55,7 @@ pub fn run(global: &Global, place: &Where) -> Verdict {
             }
         }
         if global.wants_json()? {
-            mask_strings(&mut tree, &project.secrets(global, false)?);
+            project.masker(global, false)?.mask_settings(&mut tree);
             print_json(&tree)?;
         } else {
             let table = style::titled_table(&["Resource", "Id"], rows);

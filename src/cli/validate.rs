@@ -14,6 +14,7 @@ use crate::compile::{Compilation, compile};
 use crate::config::files::Disk;
 use crate::config::{Options, root};
 use crate::fix;
+use crate::language::sensitive::{Masker, passed_secrets};
 use crate::syntax::Node;
 
 #[derive(clap::Args)]
@@ -179,20 +180,14 @@ fn summary(compilations: &[Compilation], fixed: usize) -> String {
     format!("{subject}: {verdict}{}", fixes.into_iter().flatten().collect::<String>())
 }
 
-/// The one target's tree, or a map of them all, with the values of `secrets` resources masked.
+/// The one target's tree, or a map of them all, with the secrets masked that no file of the bundle shows.
 fn configuration(compilation: &Compilation) -> Node {
     let mut all = Node::map_of([]);
     for resolved in &compilation.targets {
-        let (mut tree, mut secrets) = (resolved.tree.clone(), Vec::new());
-        resolved
-            .tree
-            .each("resources.secrets.*.value", &mut |value| secrets.extend(value.known_str()));
-        for pattern in ["resources.secrets.*.value", "variables.*.value", "variables.*.default"] {
-            tree.each_mut(pattern, &mut |value| {
-                if value.as_str().is_some_and(|text| secrets.contains(&text)) {
-                    *value = crate::language::sensitive::MASK.into();
-                }
-            });
+        let mut tree = resolved.tree.clone();
+        let masker = Masker::new(passed_secrets(&tree));
+        if masker.longest() > 0 {
+            mask_node(&mut tree, &masker);
         }
         if compilation.targets.len() == 1 {
             return tree;
@@ -200,4 +195,12 @@ fn configuration(compilation: &Compilation) -> Node {
         all.set(&resolved.target, tree);
     }
     all
+}
+
+fn mask_node(node: &mut Node, masker: &Masker) {
+    match node.scalar_text().map(|text| text.to_string()) {
+        Some(text) if masker.finds(&text) => node.value = masker.masked(&text).into(),
+        Some(_) => {}
+        None => node.for_each_child_mut(|child| mask_node(child, masker)),
+    }
 }

@@ -94,7 +94,7 @@ impl Deployment<'_> {
                 ("files", self.path("file_path")?.into()),
             ]);
             // Its runs mask these, as those of the working tree do.
-            for secret in &self.sensitive {
+            for secret in self.sensitive.iter().map(|it| &it.value) {
                 let mut is_held = false;
                 body.each("**", &mut |it| {
                     is_held |= it.as_str().is_some_and(|text| text.contains(secret))

@@ -27,6 +27,7 @@ pub use apply::Progress;
 pub use plan::{Action, Plan, Step};
 
 use crate::compile::Checked;
+use crate::language::sensitive::{Secret, secrets_of};
 use crate::syntax::Node;
 use crate::workspace::Workspace;
 
@@ -41,7 +42,7 @@ pub struct Deployment<'a> {
     pub tree: Node,
     user: String,
     /// The values of the variables whose names say that they are secret.
-    sensitive: Vec<String>,
+    sensitive: Vec<Secret>,
     /// Where the journal is kept.
     local_folder: PathBuf,
     /// Our own files that are never uploaded, such as a saved plan, which would otherwise outdate itself.
@@ -64,7 +65,7 @@ impl<'a> Deployment<'a> {
         Ok(Deployment {
             bundle,
             workspace,
-            sensitive: crate::language::sensitive::sensitive_values(&tree),
+            sensitive: secrets_of(&tree),
             tree,
             user,
             local_folder,

@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{Plan, sha256};
+use crate::language::sensitive::{Masker, Secret};
 
 fn strings(value: &Json) -> Vec<&String> {
     match value {
@@ -13,14 +14,10 @@ fn strings(value: &Json) -> Vec<&String> {
     }
 }
 
-fn holds(text: &str, secrets: &[String]) -> bool {
-    secrets.iter().any(|secret| !secret.is_empty() && text.contains(secret))
-}
-
 impl Plan {
     /// Notes in the state which texts to mask once they are old. `passed` is masked only in a published plan.
-    pub fn remember_secrets(&mut self, secrets: &[String], passed: &[String]) {
-        if self.state.masked.is_empty() && passed.is_empty() {
+    pub fn remember_secrets(&mut self, secrets: &Masker, passed: &Masker) {
+        if self.state.masked.is_empty() && passed.longest() == 0 {
             return;
         }
         let deployed = self
@@ -38,7 +35,7 @@ impl Plan {
                         .masked
                         .get(&hash)
                         .copied()
-                        .max(holds(text, passed).then(|| holds(text, secrets)))?;
+                        .max(passed.finds(text).then(|| secrets.finds(text)))?;
                     Some((hash, is_secret))
                 },
             );
@@ -46,12 +43,12 @@ impl Plan {
     }
 
     /// Adds what the state has noted. Another tool notes nothing, so what a secret replaces is taken for one too.
-    pub fn with_earlier_secrets(&self, secrets: Vec<String>, is_published: bool) -> Vec<String> {
+    pub fn with_earlier_secrets(&self, secrets: &Masker, is_published: bool) -> Masker {
         let mut earlier = Vec::new();
         for (_, change) in self.changed().flat_map(|(_, step)| &step.changes) {
             let new = strings(&change.new);
             let is_now_secret =
-                new.iter().any(|text| holds(text, &secrets) || text.contains("{{secrets/"));
+                new.iter().any(|text| secrets.finds(text) || text.contains("{{secrets/"));
             let is_noted = |text: &str| {
                 self.state
                     .masked
@@ -61,9 +58,10 @@ impl Plan {
             let old = [&change.old, &change.remote].into_iter().flat_map(strings);
             earlier.extend(
                 old.filter(|text| is_noted(text) || (is_now_secret && !new.contains(text)))
-                    .cloned(),
+                    .cloned()
+                    .map(Secret::unnamed),
             );
         }
-        [earlier, secrets].concat()
+        secrets.with(&earlier)
     }
 }

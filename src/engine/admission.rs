@@ -6,10 +6,12 @@ use anyhow::{Context, Result, ensure};
 use foldhash::HashSet;
 
 use super::machine::{Event, Start};
-use super::{Engine, now};
-use crate::language::sensitive::edit_strings;
-use crate::plan::{Plan, Values};
-use crate::store::{Filter, Outcome, Phase, Repair, Rerun, Run, TOKEN, Trigger, latest_attempts};
+use super::{Engine, now, restoring};
+use crate::language::sensitive::{Masker, Original};
+use crate::plan::{Plan, ShownPlan, Values};
+use crate::store::{
+    Attempt, Filter, Given, Outcome, Phase, Repair, Rerun, Run, TOKEN, Trigger, latest_attempts,
+};
 
 /// How many earlier runs are searched for the values of tasks that `--only` leaves out.
 const RUNS_SEARCHED: usize = 100;
@@ -32,6 +34,15 @@ pub struct Cause {
     pub mark: Option<(String, String)>,
 }
 
+/// A run that this process has taken on.
+pub(super) struct Enlisted {
+    /// As it is stored, and so masked. The others are exact.
+    pub run: Run,
+    pub given: Given,
+    pub plan: Arc<Plan>,
+    pub history: Vec<Attempt>,
+}
+
 impl Engine<'_> {
     pub fn submit(&mut self, plan: Plan, cause: Cause) -> Result<i64> {
         let Cause {
@@ -41,12 +52,10 @@ impl Engine<'_> {
             parent_attempt,
             must_queue,
             is_one_off,
-            mut reason,
-            mut details,
+            reason,
+            details,
             mark,
         } = cause;
-        self.runtime.secrets.seal(&mut reason);
-        edit_strings(&mut details, &|text| self.runtime.secrets.seal(text));
         let (target, job) = (plan.target.clone(), plan.job.key.clone());
         let run = Run {
             target,
@@ -59,6 +68,7 @@ impl Engine<'_> {
             is_by_hand,
             parent_attempt,
             queue_time: now(),
+            original: Original::AsShown,
             ..Run::default()
         };
         self.enlist(plan, must_queue, mark, || Ok(run))
@@ -81,11 +91,12 @@ impl Engine<'_> {
     pub fn repair(
         &mut self,
         id: i64,
-        plan: Plan,
+        mut plan: Plan,
         rerun: Rerun,
         parent_attempt: Option<i64>,
     ) -> Result<i64> {
         let store = self.store;
+        plan.sensitive.extend(self.jobs.secrets(&plan.target)?);
         self.enlist(plan, true, None, || {
             let mut run = store.run(id)?.with_context(|| format!("there is no run {id}"))?;
             ensure!(run.outcome().is_some(), "run {id} is still under way");
@@ -114,33 +125,37 @@ impl Engine<'_> {
         mark: Option<(String, String)>,
         claim: impl FnOnce() -> Result<Run>,
     ) -> Result<i64> {
-        let (store, secrets) = (self.store, &self.runtime.secrets);
-        let mut shown = plan.clone();
-        shown.edit_text(&|text| secrets.seal(text));
-        let shown = if plan.sensitive.is_empty() { shown } else { shown.masked(&[]) };
+        ensure!(!plan.masked, "a plan whose secrets are masked cannot be run");
+        let store = self.store;
+        let masker = self.runtime.secrets.masker.with(&plan.sensitive);
+        let (shown, original) = ShownPlan::with_original(&plan, &masker);
         if !plan.job.queue {
             super::recover(store)?;
         }
         let mut notes = Vec::new();
-        let (run, history) = store.atomically(|| {
+        let plan = Arc::new(plan);
+        let enlisted = store.atomically(|| {
             let mut run = Run {
                 owner: Some(self.owner.id.clone()),
                 job_id: plan.job.id,
-                job_name: plan.job.name.clone(),
+                job_name: shown.job.name.clone(),
                 ..claim()?
             };
-            run.inputs = plan.inputs.clone();
-            run.inputs.edit_text(&|text| secrets.seal(text));
+            let mut given =
+                Given { inputs: plan.inputs.clone(), ..restoring::given(&run, &masker)? };
+            if run.repairs.is_empty() {
+                given.inherited_values = self.earlier_values(&plan, &masker, &mut notes)?;
+            }
+            for (task, values) in &plan.inputs.task_values {
+                given.inherited_values.entry(task.clone()).or_default().extend(values.clone());
+            }
+            run.record_given(&given, &masker);
+            masker.mask(&mut run.reason);
             run.parameters =
                 shown.parameters.iter().map(|it| (it.name.clone(), it.value.to_string())).collect();
-            if run.repairs.is_empty() {
-                run.inherited_values = self.earlier_values(&plan, &mut notes)?;
-            }
-            for (task, values) in &run.inputs.task_values {
-                run.inherited_values.entry(task.clone()).or_default().extend(values.clone());
-            }
             store.put_run(&mut run)?;
-            store.put_plan(run.id, &shown)?;
+            store.put_plan(run.id, &shown, &original)?;
+            let history = restoring::history(store.attempts(run.id)?, &run, &plan, &masker)?;
             mark.iter().try_for_each(|(key, value)| store.put_mark(key, value, Some(run.id)))?;
             let limit = plan.job.max_concurrent_runs;
             let may_queue = limit > 0 && (plan.job.queue || must_queue || !self.is_admitting);
@@ -163,21 +178,29 @@ impl Engine<'_> {
                 run.end(Outcome::MaximumConcurrentRunsReached, message, now());
                 self.put_changed_run(&mut run, &plan)?;
             }
-            Ok((run.clone(), store.attempts(run.id)?))
+            Ok(Enlisted { run, given, plan: plan.clone(), history })
         })?;
 
-        let (id, plan) = (run.id, Arc::new(plan));
-        self.plans.insert(id, plan.clone());
-        match run.phase {
-            Phase::Ended(_) => self.on_run_end(run),
-            Phase::Running => self.start(Start { run, plan, history }),
-            Phase::Queued => {
-                self.observer.run_changed(&run, &plan);
-                self.queued.insert(id, Start { run, plan, history });
-            }
+        let id = enlisted.run.id;
+        if enlisted.run.phase == Phase::Queued {
+            self.observer.run_changed(&enlisted.run, &plan);
         }
+        self.take_on(enlisted, masker);
         notes.iter().for_each(|note| self.observer.warn(id, note));
         Ok(id)
+    }
+
+    pub(super) fn take_on(&mut self, enlisted: Enlisted, masker: Masker) {
+        let id = enlisted.run.id;
+        self.plans.insert(id, enlisted.plan.clone());
+        if !enlisted.plan.sensitive.is_empty() {
+            self.maskers.insert(id, masker);
+        }
+        match enlisted.run.phase {
+            Phase::Ended(_) => self.on_run_end(enlisted.run),
+            Phase::Running => self.start(enlisted),
+            Phase::Queued => drop(self.queued.insert(id, enlisted)),
+        }
     }
 
     fn try_admit(&self, run: &mut Run, plan: &Plan) -> Result<bool> {
@@ -191,18 +214,13 @@ impl Engine<'_> {
         Ok(has_room)
     }
 
-    pub(super) fn start(&mut self, mut start: Start) {
-        start
-            .history
-            .iter_mut()
-            .for_each(|attempt| attempt.edit_text(&|text| self.runtime.secrets.unseal(text)));
-        self.observer.run_changed(&start.run, &start.plan);
-        let values = start.run.inherited_values.values_mut().flat_map(|values| values.values_mut());
-        values.for_each(|value| edit_strings(value, &|text| self.runtime.secrets.unseal(text)));
-        if let Ok(runtime) = self.runtime_for(&start.plan, start.run.id) {
-            crate::tasks::start_spark_early(runtime, start.plan.clone());
+    fn start(&mut self, Enlisted { mut run, given, plan, history }: Enlisted) {
+        self.observer.run_changed(&run, &plan);
+        run.put_given(given);
+        if let Ok(runtime) = self.runtime_for(&plan, run.id) {
+            crate::tasks::start_spark_early(runtime, plan.clone());
         }
-        self.events.push_back(Event::Start(start.into()));
+        self.events.push_back(Event::Start(Start { run, plan, history }.into()));
     }
 
     pub(super) fn admit_queued(&mut self) -> Result<()> {
@@ -217,17 +235,16 @@ impl Engine<'_> {
             }
         }
         for (id, run) in admitted {
-            self.queued
-                .remove(&id)
-                .into_iter()
-                .for_each(|start| self.start(Start { run: run.clone(), ..start }));
+            if let Some(enlisted) = self.queued.remove(&id) {
+                self.start(Enlisted { run, ..enlisted });
+            }
         }
         Ok(())
     }
 
     /// Cancels a run, whichever process owns it.
     pub fn cancel(&mut self, id: i64) -> Result<()> {
-        if let Some(Start { mut run, plan, .. }) = self.queued.remove(&id) {
+        if let Some(Enlisted { mut run, plan, .. }) = self.queued.remove(&id) {
             run.end(Outcome::Canceled, "the run was cancelled".into(), now());
             self.store.atomically(|| self.put_changed_run(&mut run, &plan))?;
             self.on_run_end(run);
@@ -246,7 +263,12 @@ impl Engine<'_> {
     }
 
     /// The values of the tasks that the plan leaves out, each from the latest run in which it succeeded.
-    fn earlier_values(&self, plan: &Plan, notes: &mut Vec<String>) -> Result<Values> {
+    fn earlier_values(
+        &self,
+        plan: &Plan,
+        masker: &Masker,
+        notes: &mut Vec<String>,
+    ) -> Result<Values> {
         let mut values: Values =
             plan.omitted.iter().map(|key| (key.clone(), Default::default())).collect();
         let mut missing: Vec<&String> = plan.omitted.iter().collect();
@@ -267,24 +289,22 @@ impl Engine<'_> {
                         .map(|at| (inner.task.as_str(), &attempts[at])),
                 );
             }
-            missing.retain(|key| {
-                let Some(attempt) =
-                    latest.get(key.as_str()).filter(|it| it.outcome == Some(Outcome::Success))
-                else {
-                    return true;
+            for key in std::mem::take(&mut missing) {
+                let mut attempt = match latest.get(key.as_str()) {
+                    Some(&attempt) if attempt.outcome == Some(Outcome::Success) => attempt.clone(),
+                    _ => {
+                        missing.push(key);
+                        continue;
+                    }
                 };
-                let given = plan.inputs.task_values.get(*key);
-                if attempt
-                    .output
-                    .values
-                    .keys()
-                    .any(|name| !given.is_some_and(|it| it.contains_key(name)))
-                {
+                let given = plan.inputs.task_values.get(key);
+                let is_given = |name| given.is_some_and(|it| it.contains_key(name));
+                if !attempt.output.values.keys().all(is_given) {
+                    restoring::output(&mut attempt, masker, "pass `--task-value` for each value")?;
                     notes.push(format!("the values of task `{key}` come from run {}", earlier.id));
+                    values.insert(key.clone(), attempt.output.values);
                 }
-                values.insert(key.to_string(), attempt.output.values.clone());
-                false
-            });
+            }
             if missing.is_empty() {
                 break;
             }

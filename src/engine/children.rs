@@ -43,7 +43,10 @@ impl Engine<'_> {
 
     fn start_child(&mut self, work: &Work) -> Result<(i64, bool)> {
         let settings = settings(work).context("this is not a `run_job_task`")?;
-        let name = settings.run_name.as_ref().map(Template::to_string);
+        let name = settings
+            .run_name
+            .as_ref()
+            .map(|it| self.masker_of(work.run.id).masked(&it.to_string()));
         let (parent_attempt, job) = (
             Some(work.attempt.id),
             super::external::key_today(self.store, &work.run, &settings.job)?,
@@ -65,7 +68,7 @@ impl Engine<'_> {
             .and_then(|it| it.parent_attempt);
         let starter = starter.map(|id| self.store.attempt(id)).transpose()?.flatten();
         let is_own = starter.is_some_and(|it| it.label() == work.attempt.label());
-        let (mut earlier, rerun) = match (resumed, duplicate) {
+        let (earlier, rerun) = match (resumed, duplicate) {
             (Some(run), _) if !run.is_interrupted => return Ok((run.id, false)),
             (Some(run), _) => (run, Rerun::Failed),
             // A retry or a repair finds the child that its own task started, and carries that on.
@@ -86,7 +89,10 @@ impl Engine<'_> {
             }
             (None, Some(run)) => (run, Rerun::Everything),
             (None, None) => {
-                let plan = self.jobs.plan(&work.run.target, &job, inputs(settings, &work.run)?)?;
+                let mut plan =
+                    self.jobs.plan(&work.run.target, &job, inputs(settings, &work.run)?)?;
+                // Its parameters may hold the parent's.
+                plan.inherit_secrets(&work.plan);
                 let cause = Cause {
                     trigger: Trigger::RunJobTask,
                     is_by_hand: work.run.is_by_hand,
@@ -102,8 +108,8 @@ impl Engine<'_> {
                 return Ok((self.submit(plan, cause)?, false));
             }
         };
-        earlier.inputs.edit_text(&|text| self.runtime.secrets.unseal(text));
-        let plan = self.jobs.plan(&earlier.target, &earlier.job, earlier.inputs)?;
+        let mut plan = self.jobs.plan(&earlier.target, &earlier.job, self.inputs_of(&earlier)?)?;
+        plan.inherit_secrets(&work.plan);
         Ok((self.repair(earlier.id, plan, rerun, parent_attempt)?, false))
     }
 

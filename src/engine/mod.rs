@@ -7,6 +7,7 @@ mod external;
 pub mod machine;
 pub mod notifications;
 mod recovery;
+pub mod restoring;
 mod runtimes;
 pub mod service;
 pub mod triggers;
@@ -23,6 +24,7 @@ use foldhash::HashMap;
 pub use admission::Cause;
 pub use recovery::recover;
 
+use crate::language::sensitive::{Masker, Secret};
 use crate::plan::{Action, Inputs, Plan, Probe, Sensor};
 use crate::runtime::spark::Holder;
 use crate::runtime::{Runtime, Session, Setup, Stopper};
@@ -30,7 +32,7 @@ use crate::store::owner::{self, Owner};
 use crate::store::{Attempt, Millis, Run, Store};
 use crate::tasks::{self, Report};
 use children::Child;
-use machine::{Command, Event, Machine, Start, StepId, Work};
+use machine::{Command, Event, Machine, StepId, Work};
 
 /// While this process waits on another, it looks this often whether that one has died, which sends no message.
 const LIVENESS_INTERVAL: Millis = 1_000;
@@ -41,6 +43,8 @@ const DAYS_KEPT: u32 = 60;
 /// Where the engine gets the plan of a child run or a triggered one.
 pub trait JobSource {
     fn plan(&self, target: &str, job: &str, inputs: Inputs) -> Result<Plan>;
+    /// The secret variables of all of the target's jobs, since one may hand its own to another.
+    fn secrets(&self, target: &str) -> Result<Vec<Secret>>;
 }
 
 /// Hears of each change once it is stored. Secrets are already masked.
@@ -84,7 +88,9 @@ pub struct Engine<'a> {
     outbox: Sender<Message>,
     /// The plan of each run that this process owns.
     plans: HashMap<i64, Arc<Plan>>,
-    queued: BTreeMap<i64, Start>,
+    /// For those of them that have secrets besides the runtime's.
+    maskers: HashMap<i64, Masker>,
+    queued: BTreeMap<i64, admission::Enlisted>,
     working: HashMap<StepId, Stopper>,
     children: BTreeMap<StepId, Child>,
     ended: VecDeque<Run>,
@@ -133,6 +139,7 @@ impl<'a> Engine<'a> {
             inbox,
             outbox,
             plans: HashMap::default(),
+            maskers: HashMap::default(),
             queued: BTreeMap::new(),
             working: HashMap::default(),
             children: BTreeMap::new(),
@@ -153,6 +160,16 @@ impl<'a> Engine<'a> {
 
     pub fn secrets(&self) -> &crate::runtime::Secrets {
         &self.runtime.secrets
+    }
+
+    fn masker_of(&self, run: i64) -> &Masker {
+        self.maskers.get(&run).unwrap_or(&self.runtime.secrets.masker)
+    }
+
+    /// The inputs of a stored run, from which a repair is planned.
+    pub fn inputs_of(&self, run: &Run) -> Result<Inputs> {
+        let masker = self.runtime.secrets.masker.with(&self.jobs.secrets(&run.target)?);
+        Ok(restoring::given(run, &masker)?.inputs)
     }
 
     /// Works until one of this process's runs ends, child runs included. `None` once there are no more.
@@ -278,10 +295,7 @@ impl<'a> Engine<'a> {
         };
         match command {
             Command::Record(attempt) => {
-                attempt.edit_text(&|text| self.runtime.secrets.seal(text));
-                if let Some(plan) = self.plans.get(&attempt.run_id()) {
-                    attempt.arguments.iter_mut().for_each(|(_, value)| plan.mask_text(value, &[]));
-                }
+                attempt.mask(self.masker_of(attempt.run_id()));
                 self.store.put_attempt(attempt)
             }
             Command::Notify(attempt, occasion) => self.notify(
@@ -309,7 +323,7 @@ impl<'a> Engine<'a> {
             }
             Command::End { run, outcome, message } => {
                 let mut run = load(*run)?;
-                self.runtime.secrets.seal(message);
+                self.masker_of(run.id).mask(message);
                 run.end(*outcome, message.clone(), time);
                 let plan = &self.plans[&run.id];
                 self.put_changed_run(&mut run, plan).map(|()| ended.push(run))
@@ -320,6 +334,7 @@ impl<'a> Engine<'a> {
 
     fn on_run_end(&mut self, run: Run) {
         self.runtime.release_spark(Holder::Run(run.id));
+        self.maskers.remove(&run.id);
         if let Some(plan) = self.plans.remove(&run.id) {
             self.observer.run_changed(&run, &plan);
         }
@@ -356,9 +371,11 @@ impl<'a> Engine<'a> {
         let (stopper, log) = (runtime.stopper(work.attempt.id), self.store.log_path(&work.attempt));
         self.working.insert(step, stopper.clone());
         let label = self.observer.label(&work.attempt);
+        let masker = self.masker_of(work.run.id).clone();
         let execute = move || {
             let Work { attempt, action, run, plan, values, .. } = work;
-            let session = Session::new(runtime, stopper, log, label);
+            let mut session = Session::new(runtime, stopper, log, label);
+            session.masker = masker;
             let report = tasks::execute(
                 session,
                 &action,

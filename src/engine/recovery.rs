@@ -4,11 +4,15 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use foldhash::HashMap;
 
-use super::machine::{INTERRUPTED, Start};
+use super::admission::Enlisted;
+use super::machine::INTERRUPTED;
 use super::notifications::{Occasion, notices};
-use super::{Engine, now};
-use crate::store::{Attempt, Outcome, Phase, Run, Store, owner};
+use super::{Engine, now, restoring};
+use crate::language::sensitive::{Masker, Secret};
+use crate::plan::{Plan, PlanError};
+use crate::store::{Attempt, Outcome, Run, Store, owner};
 
 pub fn recover(store: &Store) -> Result<()> {
     for id in store.active_owners()? {
@@ -21,7 +25,7 @@ pub fn recover(store: &Store) -> Result<()> {
                     .runs_owned_by(&id)?
                     .into_iter()
                     .filter(is_over)
-                    .try_fold(false, |_, run| interrupt(store, run).map(|()| true))
+                    .try_fold(false, |_, run| interrupt(store, run, INTERRUPTED).map(|()| true))
             })?;
             if has_ended_any {
                 owner::wake_others(store.folder(), "");
@@ -31,7 +35,7 @@ pub fn recover(store: &Store) -> Result<()> {
     Ok(())
 }
 
-fn interrupt(store: &Store, mut run: Run) -> Result<()> {
+fn interrupt(store: &Store, mut run: Run, cause: &str) -> Result<()> {
     let time = now();
     for attempt in store.attempts(run.id)?.into_iter().filter(|attempt| attempt.outcome.is_none()) {
         let (outcome, end_time, message) = (Some(Outcome::Failed), Some(time), INTERRUPTED.into());
@@ -45,12 +49,13 @@ fn interrupt(store: &Store, mut run: Run) -> Result<()> {
         })?;
     }
     run.is_interrupted = true;
-    run.end(Outcome::Failed, INTERRUPTED.into(), time);
+    run.end(Outcome::Failed, cause.into(), time);
     store.put_run(&mut run)?;
     if run.inputs.is_deployed {
         store.put_ending(&run)?;
         let failed = Occasion::Ended { outcome: Outcome::Failed, will_retry: false };
-        notices(&store.plan(run.id)?, run.id, None, failed, INTERRUPTED)
+        let plan = store.plan(run.id)?;
+        notices(&plan, run.id, None, failed, cause)
             .iter()
             .try_for_each(|it| store.put_notice(it))?;
     }
@@ -60,29 +65,51 @@ fn interrupt(store: &Store, mut run: Run) -> Result<()> {
 impl Engine<'_> {
     pub(super) fn resume(&mut self) -> Result<()> {
         let store = self.store;
+        let mut by_target: HashMap<String, (Vec<Secret>, Masker)> = HashMap::default();
         for id in store.active_owners()?.into_iter().filter(|id| id.starts_with(owner::SERVICE)) {
-            if owner::is_dead(store.folder(), &id)? {
-                store.atomically(|| {
-                    store.runs_owned_by(&id)?.into_iter().try_for_each(|run| self.take_up(run))
-                })?;
+            if !owner::is_dead(store.folder(), &id)? {
+                continue;
             }
+            store.atomically(|| {
+                for run in store.runs_owned_by(&id)? {
+                    if !by_target.contains_key(&run.target) {
+                        let secrets = self.jobs.secrets(&run.target)?;
+                        let masker = self.runtime.secrets.masker.with(&secrets);
+                        by_target.insert(run.target.clone(), (secrets, masker));
+                    }
+                    let (secrets, masker) = &by_target[&run.target];
+                    self.take_up(run, secrets, masker)?;
+                }
+                Ok(())
+            })?;
         }
         self.must_look = true;
         Ok(())
     }
 
-    fn take_up(&mut self, mut run: Run) -> Result<()> {
-        let mut plan = self.store.plan(run.id)?;
-        plan.edit_text(&|text| self.runtime.secrets.unseal(text));
-        run.owner = Some(self.owner.id.clone());
-        self.store.put_run(&mut run)?;
-        let start = Start { history: self.store.attempts(run.id)?, plan: Arc::new(plan), run };
-        self.plans.insert(start.run.id, start.plan.clone());
-        if start.run.phase == Phase::Queued {
-            self.queued.insert(start.run.id, start);
-        } else {
-            self.start(start);
+    /// A run that cannot go on exactly as it was planned fails, and says what it needs.
+    fn take_up(&mut self, run: Run, secrets: &[Secret], masker: &Masker) -> Result<()> {
+        match self.restored(run.clone(), secrets, masker) {
+            Ok(mut enlisted) => {
+                enlisted.run.owner = Some(self.owner.id.clone());
+                self.store.put_run(&mut enlisted.run)?;
+                self.take_on(enlisted, masker.clone());
+                Ok(())
+            }
+            Err(error) if error.is::<PlanError>() => {
+                self.observer.warn(run.id, &error.to_string());
+                self.has_notices.set(true);
+                interrupt(self.store, run, &error.to_string())
+            }
+            Err(error) => Err(error),
         }
-        Ok(())
+    }
+
+    fn restored(&self, run: Run, secrets: &[Secret], masker: &Masker) -> Result<Enlisted> {
+        let plan =
+            Plan { sensitive: secrets.into(), ..restoring::plan(self.store, run.id, masker)? };
+        let given = restoring::given(&run, masker)?;
+        let history = restoring::history(self.store.attempts(run.id)?, &run, &plan, masker)?;
+        Ok(Enlisted { run, given, plan: Arc::new(plan), history })
     }
 }

@@ -9,7 +9,7 @@ use super::cursor::Spot;
 use super::document::range;
 use crate::config::history;
 use crate::language::cron::Cron;
-use crate::language::sensitive::{mask_strings, sensitive_values};
+use crate::language::sensitive::{Masker, secrets_of};
 use crate::language::substitution::find_all;
 use crate::language::time_zone;
 use crate::syntax::Node;
@@ -61,7 +61,7 @@ pub(super) fn hover(query: &Query) -> Result<Json> {
         if let Some(mut value) =
             find(&resolved.tree).filter(|it| !it.is_invalid()).map(|it| it.to_json())
         {
-            mask_strings(&mut value, &sensitive_values(&resolved.tree));
+            Masker::new(secrets_of(&resolved.tree)).mask_settings(&mut value);
             values
                 .entry(format!("{:.LONGEST_VALUE$}", value.to_string()))
                 .or_default()

@@ -10,6 +10,7 @@ mod notifications;
 mod pipeline;
 mod planner;
 mod select;
+mod shown;
 mod stand_ins;
 mod template;
 
@@ -24,9 +25,11 @@ pub use action::{Action, ChildRun, Environment, Parameters, Pipeline, Probe, Sen
 pub use actions::LEGACY_OVERRIDES;
 pub use notifications::Notifications;
 pub use planner::{PlanError, plan};
+pub use shown::ShownPlan;
 pub use stand_ins::{USER_NAME, local_id};
 pub use template::Template;
 
+use crate::language::sensitive::Secret;
 use crate::model::RunIf;
 use crate::model::graph::TaskGraph;
 
@@ -85,7 +88,7 @@ pub struct Plan {
     pub schedules: Vec<Schedule>,
     /// The values of variables whose names say that they are secret.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub sensitive: Vec<String>,
+    pub sensitive: Vec<Secret>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -168,6 +171,14 @@ pub struct Retry {
 }
 
 impl Plan {
+    pub fn inherit_secrets(&mut self, parent: &Plan) {
+        for secret in &parent.sensitive {
+            if !self.sensitive.contains(secret) {
+                self.sensitive.push(secret.clone());
+            }
+        }
+    }
+
     pub fn positions(&self) -> foldhash::HashMap<String, usize> {
         self.tasks.iter().enumerate().map(|(position, task)| (task.key.clone(), position)).collect()
     }

@@ -12,7 +12,7 @@ use crate::config::files::{Files, relative};
 use crate::config::project::{self, Project};
 use crate::language::cron::Cron;
 use crate::language::reference::{Clock, Fact, Reference, expression};
-use crate::language::sensitive::sensitive_values;
+use crate::language::sensitive::secrets_of;
 use crate::language::time_zone;
 use crate::model::{self, Job};
 use crate::syntax::{Node, choices, near_miss};
@@ -67,7 +67,7 @@ pub fn plan(
         })?;
     let (job, read) = (Job::new(entry), Reader { tree });
     let (sensitive, deployed_id) =
-        (sensitive_values(tree), bundle.compilation().settings.deployed_ids.get(key));
+        (secrets_of(tree), bundle.compilation().settings.deployed_ids.get(key));
     let plan = Plan {
         plan_version: VERSION,
         bundle: read.required(tree, "bundle.name")?,

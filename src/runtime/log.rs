@@ -10,7 +10,7 @@ use std::thread::JoinHandle;
 use memchr::memmem;
 use rustix::event::{PollFd, PollFlags, poll};
 
-use crate::language::sensitive::MASK;
+use crate::language::sensitive::Masker;
 
 /// A log keeps this much of the start of the output, and this much of its end.
 const HEAD_BYTES: usize = 64 << 20;
@@ -27,7 +27,7 @@ pub(super) struct Log {
     path: PathBuf,
     label: String,
     echo: Option<Echo>,
-    secrets: Vec<String>,
+    masker: Masker,
     /// Opened on the first output, since many tasks have none.
     file: Option<io::Result<File>>,
     /// What has been read and may end in the first half of a line or a secret.
@@ -44,18 +44,12 @@ pub(super) struct Capture {
 }
 
 impl Log {
-    pub fn new(path: PathBuf, label: String, echo: Option<Echo>, secrets: Vec<String>) -> Log {
-        // Output is cut at line ends, so a secret of several lines, such as a key, is masked line by line.
-        let secrets = secrets
-            .iter()
-            .flat_map(|secret| secret.lines().filter(|line| line.len() >= secret.len().min(4)))
-            .map(String::from)
-            .collect();
+    pub fn new(path: PathBuf, label: String, echo: Option<Echo>, masker: Masker) -> Log {
         Log {
             path,
             label,
             echo,
-            secrets,
+            masker,
             file: None,
             pending: Vec::new(),
             tail: VecDeque::new(),
@@ -91,20 +85,15 @@ impl Log {
 
     fn push(&mut self, bytes: &[u8]) {
         self.pending.extend(bytes);
-        let longest = self.secrets.iter().map(String::len).max().unwrap_or(0);
+        let longest = self.masker.longest();
         let mut end = match memchr::memrchr(b'\n', &self.pending) {
             Some(at) => at + 1,
             None if self.pending.len() > CHUNK_BYTES + longest => self.pending.len() - longest,
             None => return,
         };
-        for secret in
-            self.secrets.iter().filter(|_| self.pending[end - 1] != b'\n').collect::<Vec<_>>()
-        {
-            let from = end.saturating_sub(secret.len() - 1);
-            end = memmem::find(&self.pending[from..], secret.as_bytes())
-                .map(|at| from + at)
-                .filter(|start| *start < end)
-                .unwrap_or(end);
+        if self.pending[end - 1] != b'\n' {
+            let cut_secret = self.masker.places(&self.pending).find(|it| it.contains(&end));
+            end = cut_secret.map_or(end, |place| place.start);
         }
         let rest = self.pending.split_off(end);
         let whole = std::mem::replace(&mut self.pending, rest);
@@ -124,16 +113,7 @@ impl Log {
     }
 
     fn record(&mut self, mut bytes: Vec<u8>, is_shown: bool) {
-        for secret in &self.secrets {
-            let (mut masked, mut done) = (Vec::new(), 0);
-            for at in memmem::find_iter(&bytes, secret) {
-                masked.extend([&bytes[done..at], MASK.as_bytes()].concat());
-                done = at + secret.len();
-            }
-            if done > 0 {
-                bytes = [&masked, &bytes[done..]].concat();
-            }
-        }
+        self.masker.mask_bytes(&mut bytes);
         let before = self.total;
         self.total += bytes.len();
         if let Some(echo) = self.echo.as_ref().filter(|_| is_shown && before < ECHO_BYTES) {
@@ -192,6 +172,7 @@ impl Capture {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::language::sensitive::{MASK, Secret};
 
     #[test]
     fn a_secret_is_masked_wherever_the_reads_fall() {
@@ -199,7 +180,8 @@ mod tests {
         let text = format!("{}hunter2{}", "x".repeat(CHUNK_BYTES - 9), "hunter2 ".repeat(20_000));
         for size in [1_000, 4_099, CHUNK_BYTES] {
             let path = folder.path().join(size.to_string());
-            let mut log = Log::new(path.clone(), String::new(), None, vec!["hunter2".into()]);
+            let masker = Masker::new(vec![Secret::unnamed("hunter2".into())]);
+            let mut log = Log::new(path.clone(), String::new(), None, masker);
             text.as_bytes().chunks(size).for_each(|chunk| log.push(chunk));
             log.finish().unwrap();
             assert!(

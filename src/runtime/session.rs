@@ -12,10 +12,13 @@ use anyhow::{Context, Result, ensure};
 use super::log::{Capture, Log, QUIET_MARK};
 use super::watchdog::ATTEMPT_MARK;
 use super::{Runtime, Stopper};
+use crate::language::sensitive::Masker;
 
 pub struct Session {
     pub runtime: Arc<Runtime>,
     pub stopper: Stopper,
+    /// For the log. It starts with the runtime's secrets, and a run has more.
+    pub masker: Masker,
     log_path: PathBuf,
     label: String,
     capture: std::cell::OnceCell<Capture>,
@@ -28,7 +31,8 @@ impl Session {
         log_path: PathBuf,
         label: String,
     ) -> Session {
-        Session { runtime, stopper, log_path, label, capture: Default::default() }
+        let masker = runtime.secrets.masker.clone();
+        Session { runtime, stopper, masker, log_path, label, capture: Default::default() }
     }
 
     /// The way into the attempt's log.
@@ -40,7 +44,7 @@ impl Session {
             self.log_path.clone(),
             self.label.clone(),
             self.runtime.echo.clone(),
-            self.runtime.secrets.values(),
+            self.masker.clone(),
         );
         let capture = log.capture().context("cannot open a pipe for the task's output")?;
         Ok(&self.capture.get_or_init(|| capture).writer)

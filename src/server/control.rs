@@ -82,13 +82,13 @@ impl Call<'_> {
             ))
         );
         self.server.engine.ask(move |service| {
-            let (engine, mut inputs) = (&mut service.engine, run.inputs);
+            let engine = &mut service.engine;
             let is_as_read = engine
                 .store
                 .run(run.id)?
                 .is_some_and(|it| it.outcome().is_some() && it.repairs.len() == run.repairs.len());
             ensure!(is_as_read, invalid_state(format!("Run {} is still under way.", run.id)));
-            inputs.edit_text(&|text| engine.secrets().unseal(text));
+            let mut inputs = engine.inputs_of(&run)?;
             inputs.parameters.extend(given.parameters);
             inputs.overrides.extend(given.overrides);
             let plan = engine.jobs.plan(&run.target, &run.job, inputs)?;

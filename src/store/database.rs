@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
 /// Each entry takes the format one version up. Once released, an entry never changes.
-const MIGRATIONS: [&str; 1] = ["
+const MIGRATIONS: [&str; 2] = ["
     CREATE TABLE runs (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         target TEXT NOT NULL,
@@ -55,6 +55,8 @@ const MIGRATIONS: [&str; 1] = ["
     CREATE TABLE outbox (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, channel TEXT NOT NULL, due INTEGER, record TEXT NOT NULL);
     CREATE INDEX notices_of_run ON outbox (run_id);
     CREATE INDEX due_notices ON outbox (channel, due) WHERE due IS NOT NULL;
+", "
+    ALTER TABLE plans ADD COLUMN original TEXT;
 "];
 
 pub(super) fn open(path: &Path) -> Result<Connection> {

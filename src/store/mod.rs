@@ -4,6 +4,7 @@
 mod database;
 mod endings;
 mod marks;
+mod masking;
 mod outbox;
 pub mod owner;
 mod records;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+pub use masking::Given;
 pub use outbox::Notice;
 pub use records::{
     ATTEMPTS_PER_RUN, Attempt, Millis, Outcome, Output, Phase, Repair, Rerun, Run, Tally, Trigger,

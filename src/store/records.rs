@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use crate::language::sensitive::Original;
 use crate::plan::{Inputs, Values};
 
 /// Milliseconds since 1970.
@@ -116,6 +117,8 @@ pub struct Run {
     pub start_time: Option<Millis>,
     pub end_time: Option<Millis>,
     pub repairs: Vec<Repair>,
+    /// Of `inputs`, `inherited_values` and `details`, which are stored masked.
+    pub original: Original,
 }
 
 /// A repair, and how the run stood before it.
@@ -210,6 +213,8 @@ pub struct Attempt {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub arguments: Vec<(String, String)>,
     pub output: Output,
+    /// Of the item's input and the output's values and rows, which are stored masked.
+    pub original: Original,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -249,22 +254,6 @@ impl Attempt {
         self.item
             .as_ref()
             .map_or(self.task.clone(), |(_, index, _)| format!("{}[{index}]", self.task))
-    }
-
-    /// Changes every piece of text that came from the user's code or parameters.
-    pub fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
-        let Output { values, result, rows, error_trace, .. } = &mut self.output;
-        let data = values
-            .values_mut()
-            .chain(rows.iter_mut().flatten())
-            .chain(self.item.as_mut().map(|(_, _, input)| input));
-        data.for_each(|value| crate::language::sensitive::edit_strings(value, edit));
-        result
-            .iter_mut()
-            .chain(error_trace)
-            .chain([&mut self.message])
-            .chain(self.arguments.iter_mut().map(|(_, value)| value))
-            .for_each(edit);
     }
 }
 

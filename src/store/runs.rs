@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use rusqlite::{Params, params};
 
 use super::{ATTEMPTS_PER_RUN, Attempt, Millis, Outcome, Phase, Run, Store};
-use crate::plan::Plan;
+use crate::language::sensitive::Original;
+use crate::plan::ShownPlan;
 
 /// The start of the mark of an idempotency token, which lasts as long as the runs of its time.
 pub const TOKEN: &str = "token/";
@@ -166,15 +167,31 @@ impl Store {
         Ok(())
     }
 
-    pub fn put_plan(&self, run: i64, plan: &Plan) -> Result<()> {
-        self.database
-            .prepare_cached("REPLACE INTO plans VALUES (?, ?)")?
-            .execute(params![run, serde_json::to_string(plan)?])?;
+    pub fn put_plan(&self, run: i64, plan: &ShownPlan, original: &Original) -> Result<()> {
+        let values = params![run, serde_json::to_string(plan)?, serde_json::to_string(original)?];
+        self.database.prepare_cached("REPLACE INTO plans VALUES (?, ?, ?)")?.execute(values)?;
         Ok(())
     }
 
-    /// The plan of the run, or of its last repair, with secrets masked.
-    pub fn plan(&self, run: i64) -> Result<Plan> {
+    pub fn original_plan(&self, run: i64) -> Result<Original> {
+        let query = "SELECT original FROM plans WHERE run_id = ?";
+        match self.database.query_row(query, [run], |row| row.get::<_, Option<String>>(0))? {
+            Some(text) => Ok(super::decode(&text)?),
+            None => Ok(Original::Unrecorded),
+        }
+    }
+
+    /// The values of secret variables that the target's deployed jobs and pipelines hold.
+    pub fn deployed_secrets(&self, target: &str) -> Result<Vec<String>> {
+        let mut query = self.database.prepare_cached(
+            "SELECT DISTINCT it.value FROM resources, json_each(settings, '$.bundlec_source.sensitive') it
+            WHERE target = ? AND instr(settings, '\"sensitive\"') AND it.type = 'text'",
+        )?;
+        Ok(query.query_map([target], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// The plan of the run, or of its last repair.
+    pub fn plan(&self, run: i64) -> Result<ShownPlan> {
         let text: String =
             self.database
                 .query_row("SELECT plan FROM plans WHERE run_id = ?", [run], |row| row.get(0))?;

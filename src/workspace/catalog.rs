@@ -17,6 +17,7 @@ use crate::config::paths::is_relative;
 use crate::config::settings::Settings;
 use crate::engine::JobSource;
 use crate::language::reference::as_text;
+use crate::language::sensitive::Secret;
 use crate::plan::{self, Inputs, Plan, PlanError};
 use crate::store::{Resource, Store};
 use crate::syntax::Diagnostic;
@@ -210,6 +211,10 @@ impl<'a> Catalog<'a> {
 }
 
 impl JobSource for Catalog<'_> {
+    fn secrets(&self, target: &str) -> Result<Vec<Secret>> {
+        Ok(self.store.deployed_secrets(target)?.into_iter().map(Secret::unnamed).collect())
+    }
+
     fn plan(&self, target: &str, key: &str, inputs: Inputs) -> Result<Plan> {
         let resource = self.store.resource_keyed(target, key)?;
         let resource = resource
@@ -244,7 +249,7 @@ impl JobSource for Catalog<'_> {
             .as_array()
             .into_iter()
             .flatten()
-            .map(as_text);
+            .map(|value| Secret::unnamed(as_text(value)));
         Ok(Plan {
             snapshot: Some(relative(&compilation.root, self.store.folder())),
             sensitive: sensitive.collect(),

@@ -14,6 +14,7 @@ mod step;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub use repair::reused_attempts;
 use run::ActiveRun;
 use slots::Slots;
 

@@ -19,6 +19,24 @@ pub(super) struct Past {
     items_valid_after: Vec<i64>,
 }
 
+/// The ids of the attempts whose results a run that goes on will use.
+pub fn reused_attempts(plan: &Plan, run: &Run, history: Vec<Attempt>) -> foldhash::HashSet<i64> {
+    let past = Past::new(plan, &plan.graph(), run, history);
+    let mut reused = foldhash::HashSet::default();
+    for ((position, _), attempt) in &past.last {
+        let is_reused = match &attempt.item {
+            None => past.is_kept[*position],
+            Some((_, at, input)) => {
+                !past.is_kept[*position] && past.kept_item(*position, *at, input).is_some()
+            }
+        };
+        if is_reused {
+            reused.insert(attempt.id);
+        }
+    }
+    reused
+}
+
 impl Past {
     pub fn new(plan: &Plan, graph: &TaskGraph, run: &Run, history: Vec<Attempt>) -> Past {
         let (round, rerun) =

@@ -86,7 +86,7 @@ impl Courier {
                 format!("waiting: {error:#}"),
             ),
         };
-        self.secrets.seal(&mut status);
+        self.secrets.masker.mask(&mut status);
         Notice { due, status, tries: notice.tries + 1, ..notice }
     }
 

@@ -111,7 +111,10 @@ impl Engine<'_> {
         message: &str,
     ) -> Result<()> {
         for mut notice in notices(plan, run, attempt, occasion, message) {
-            self.runtime.secrets.seal(&mut notice.text);
+            let masker = self.runtime.secrets.masker.with(&plan.sensitive);
+            masker.mask(&mut notice.subject);
+            masker.mask(&mut notice.text);
+            masker.mask_settings(&mut notice.payload);
             self.store.put_notice(&notice)?;
             self.has_notices.set(true);
         }

@@ -73,11 +73,7 @@ pub(super) fn show(call: &Call, id: &str) -> Result<Response> {
     runs.truncate(RUNS_IN_MATRIX);
     let (target, key, inputs) = (job.target.clone(), job.key.clone(), Order::by_hand("")?.inputs);
     let plan = call.server.engine.ask(move |service| {
-        Ok(service
-            .engine
-            .jobs
-            .plan(&target, &key, inputs)?
-            .masked(&service.engine.secrets().values()))
+        Ok(service.engine.jobs.plan(&target, &key, inputs)?.shown(&service.engine.secrets().masker))
     })?;
 
     let attempts =

@@ -217,7 +217,7 @@ pub(super) fn log(call: &Call, id: &str) -> Result<Response> {
     let (run, from) = (call.run(id)?, call.request.number("from")?.map(|it| it.max(0) as u64));
     let (text, range) = read_log(
         call,
-        &call.store.plan(run.id)?,
+        &*call.store.plan(run.id)?,
         id.parse()?,
         from.unwrap_or(0),
         from.map_or(u64::MAX, |_| LOG_SHOWN),

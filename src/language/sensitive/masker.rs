@@ -1,0 +1,153 @@
+//! The one search for secrets in text.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use serde_json::Value as Json;
+
+use super::{MASK, Secret, spellings};
+
+#[derive(Clone, Default)]
+pub struct Masker {
+    secrets: Arc<[Secret]>,
+    spellings: Arc<[Spelling]>,
+    /// `None` when there is nothing to look for.
+    search: Option<AhoCorasick>,
+}
+
+pub(super) struct Spelling {
+    pub text: String,
+    pub source: String,
+}
+
+impl Masker {
+    pub fn new(secrets: Vec<Secret>) -> Masker {
+        let mut spellings = Vec::new();
+        for secret in &secrets {
+            for text in spellings::of(&secret.value) {
+                spellings.push(Spelling { text, source: secret.source.clone() });
+            }
+        }
+        let search = (!spellings.is_empty()).then(|| {
+            AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostLongest)
+                .build(spellings.iter().map(|it| &it.text))
+                .expect("the limit is two billion states")
+        });
+        Masker { secrets: secrets.into(), spellings: spellings.into(), search }
+    }
+
+    /// One that also knows these.
+    pub fn with(&self, more: &[Secret]) -> Masker {
+        if more.is_empty() { self.clone() } else { Masker::new([&self.secrets, more].concat()) }
+    }
+
+    pub(super) fn spellings(&self) -> &[Spelling] {
+        &self.spellings
+    }
+
+    /// In bytes.
+    pub fn longest(&self) -> usize {
+        self.search.as_ref().map_or(0, AhoCorasick::max_pattern_len)
+    }
+
+    pub(super) fn matches<'a>(
+        &'a self,
+        bytes: &'a [u8],
+    ) -> impl Iterator<Item = (Range<usize>, &'a Spelling)> {
+        let found = self.search.iter().flat_map(move |search| search.find_iter(bytes));
+        found.map(|it| (it.range(), &self.spellings[it.pattern().as_usize()]))
+    }
+
+    pub fn places<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = Range<usize>> {
+        self.matches(bytes).map(|(place, _)| place)
+    }
+
+    pub fn finds(&self, text: &str) -> bool {
+        self.places(text.as_bytes()).next().is_some()
+    }
+
+    pub fn mask_bytes(&self, bytes: &mut Vec<u8>) {
+        if let Some(search) = self.search.as_ref().filter(|it| it.is_match(&*bytes)) {
+            *bytes = search.replace_all_bytes(bytes, &vec![MASK; self.spellings.len()]);
+        }
+    }
+
+    pub fn mask(&self, text: &mut String) {
+        if let Some(search) = self.search.as_ref().filter(|it| it.is_match(&*text)) {
+            *text = search.replace_all(text, &vec![MASK; self.spellings.len()]);
+        }
+    }
+
+    pub fn masked(&self, text: &str) -> String {
+        let mut text = text.to_string();
+        self.mask(&mut text);
+        text
+    }
+
+    /// For settings, whose keys are the format's own.
+    pub fn mask_settings(&self, value: &mut Json) {
+        match value {
+            _ if self.search.is_none() => {}
+            Json::String(text) => self.mask(text),
+            Json::Array(items) => items.iter_mut().for_each(|it| self.mask_settings(it)),
+            Json::Object(members) => members.values_mut().for_each(|it| self.mask_settings(it)),
+            _ => {}
+        }
+    }
+
+    /// For what a task or a user made, where a key or a number may be a secret too.
+    pub fn mask_data(&self, value: &mut Json) {
+        match value {
+            _ if self.search.is_none() => {}
+            Json::String(text) => self.mask(text),
+            Json::Number(number) if self.finds(&number.to_string()) => *value = MASK.into(),
+            Json::Array(items) => items.iter_mut().for_each(|it| self.mask_data(it)),
+            Json::Object(members) => *members = self.masked_members(std::mem::take(members)),
+            _ => {}
+        }
+    }
+
+    pub fn masked_members<T>(&self, members: T) -> T
+    where
+        T: IntoIterator<Item = (String, Json)> + FromIterator<(String, Json)>,
+    {
+        let mask_both = |(mut key, mut value)| {
+            self.mask(&mut key);
+            self.mask_data(&mut value);
+            (key, value)
+        };
+        members.into_iter().map(mask_both).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+
+    use super::*;
+
+    fn masker(values: &[&str]) -> Masker {
+        Masker::new(values.iter().map(|it| Secret::unnamed(it.to_string())).collect())
+    }
+
+    #[test]
+    fn a_short_secret_uncovers_nothing_of_a_long_one() {
+        assert_eq!(masker(&["prod", "prod-hunter2"]).masked("a prod-hunter2"), "a [REDACTED]");
+    }
+
+    #[test]
+    fn a_secret_is_masked_without_its_line_end() {
+        assert_eq!(masker(&["hunter2\n"]).masked("is hunter2!"), "is [REDACTED]!");
+    }
+
+    #[test]
+    fn a_secret_is_masked_at_any_place_in_base_64() {
+        for user in ["a:", "ab:", "abc:"] {
+            let header = BASE64_STANDARD.encode(format!("{user}hunter2hunter2"));
+            let left = masker(&["hunter2hunter2"]).masked(&header).replace(MASK, "");
+            assert!(left.trim_end_matches('=').len() <= 7, "{left}");
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Records are stored masked. What a later task may be given is also stored so that it can come back exactly.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::{Attempt, Run};
+use crate::language::sensitive::{Masker, Original, Unavailable};
+use crate::plan::{Inputs, Values};
+
+/// What a run was given.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Given {
+    pub inputs: Inputs,
+    pub inherited_values: Values,
+    pub details: Json,
+}
+
+/// What an attempt hands on.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct HandedOn {
+    input: Option<Json>,
+    values: std::collections::BTreeMap<String, Json>,
+    rows: Option<Vec<Json>>,
+}
+
+impl Run {
+    pub fn record_given(&mut self, given: &Given, masker: &Masker) {
+        let mut shown = given.clone();
+        shown.inputs.mask(masker);
+        for values in shown.inherited_values.values_mut() {
+            *values = masker.masked_members(std::mem::take(values));
+        }
+        masker.mask_data(&mut shown.details);
+        self.original = Original::of(given, &shown, masker);
+        self.put_given(shown);
+    }
+
+    pub fn given(&self, masker: &Masker) -> Result<Given, Unavailable> {
+        let shown = Given {
+            inputs: self.inputs.clone(),
+            inherited_values: self.inherited_values.clone(),
+            details: self.details.clone(),
+        };
+        self.original.restore(shown, masker)
+    }
+
+    pub fn put_given(&mut self, given: Given) {
+        self.inputs = given.inputs;
+        self.inherited_values = given.inherited_values;
+        self.details = given.details;
+    }
+}
+
+impl Attempt {
+    pub fn mask(&mut self, masker: &Masker) {
+        if masker.longest() == 0 {
+            self.original = Original::AsShown;
+            return;
+        }
+        let mut shown = self.handed_on();
+        shown.values = masker.masked_members(shown.values);
+        for value in shown.input.iter_mut().chain(shown.rows.iter_mut().flatten()) {
+            masker.mask_data(value);
+        }
+        self.original = Original::of(&self.handed_on(), &shown, masker);
+        self.put_handed_on(shown);
+
+        // A condition's result picks a branch.
+        let result =
+            self.output.result.as_mut().filter(|it| !matches!(it.as_str(), "true" | "false"));
+        let arguments = self.arguments.iter_mut().map(|(_, value)| value);
+        for text in arguments.chain(result).chain(&mut self.output.error_trace) {
+            masker.mask(text);
+        }
+        masker.mask(&mut self.message);
+    }
+
+    /// Brings back what it hands on. After an error it is as it was.
+    pub fn restore(&mut self, masker: &Masker) -> Result<(), Unavailable> {
+        let exact = self.original.restore(self.handed_on(), masker)?;
+        self.put_handed_on(exact);
+        Ok(())
+    }
+
+    fn handed_on(&self) -> HandedOn {
+        HandedOn {
+            input: self.item.as_ref().map(|(_, _, input)| input.clone()),
+            values: self.output.values.clone(),
+            rows: self.output.rows.clone(),
+        }
+    }
+
+    fn put_handed_on(&mut self, handed_on: HandedOn) {
+        if let Some((_, _, input)) = &mut self.item {
+            *input = handed_on.input.unwrap_or_default();
+        }
+        self.output.values = handed_on.values;
+        self.output.rows = handed_on.rows;
+    }
+}
