@@ -73,6 +73,7 @@ pub fn open<'a>(
         bundle,
         workspace,
         target_folder(&state, journals, &bundle.resolved().target),
+        &global.masker()?,
     )?;
     deployment.left_out.push(state);
     Ok(deployment)

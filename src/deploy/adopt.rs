@@ -79,7 +79,11 @@ impl Deployment<'_> {
             .map(|(name, value)| (name.clone(), value.clone()));
         state.entries.insert(
             node.clone(),
-            Entry { id: id.into(), settings: settings.collect(), ..Entry::default() },
+            Entry {
+                id: id.into(),
+                settings: self.for_the_state(&settings.collect()),
+                ..Entry::default()
+            },
         );
         self.push_state(&mut state).map(|()| node)
     }

@@ -160,7 +160,7 @@ impl Deployment<'_> {
             lock(state).entries.get(other).map(|entry| entry.id.clone())
         });
         let record = |id: String| {
-            let (mut state, settings) = (lock(state), Json::clone(&settings));
+            let (mut state, settings) = (lock(state), self.for_the_state(&settings));
             self.note_change(
                 &mut state,
                 node,

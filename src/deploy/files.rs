@@ -65,6 +65,17 @@ impl Listed {
     }
 }
 
+/// A run's holds secrets. It is known by its content, since it may have any name.
+fn is_a_saved_plan(bytes: &[u8]) -> bool {
+    if memchr::memmem::find(bytes, b"\"plan_version\"").is_none() {
+        return false;
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let Ok(fields) = serde_json::from_str::<Map<String, Json>>(&text) else { return false };
+    fields.contains_key("plan_version")
+        && (fields.contains_key("tasks") || fields.contains_key("plan"))
+}
+
 impl FileChanges {
     /// Whether a deployed file stands where a new file or folder is to go.
     fn is_in_the_way(&self, name: &str) -> bool {
@@ -133,14 +144,16 @@ impl Deployment<'_> {
         let describe = |(name, file): (String, PathBuf)| {
             let bytes = std::fs::read(&file)
                 .with_context(|| format!("cannot read `{}`", file.display()))?;
+            if is_a_saved_plan(&bytes) {
+                return Ok(None);
+            }
             let is_notebook = str::from_utf8(&bytes)
                 .is_ok_and(|text| notebook::recognise(&file, text, false).is_ok());
-            Ok((
-                name.clone(),
-                (Listed { local_path: name, is_notebook, hash: sha256(&bytes) }, file),
-            ))
+            let listed = Listed { local_path: name.clone(), is_notebook, hash: sha256(&bytes) };
+            Ok(Some((name, (listed, file))))
         };
-        let local: BTreeMap<_, _> = files.into_par_iter().map(describe).collect::<Result<_>>()?;
+        let described: Vec<_> = files.into_par_iter().map(describe).collect::<Result<_>>()?;
+        let local: BTreeMap<_, _> = described.into_iter().flatten().collect();
 
         let mut names = foldhash::HashMap::default();
         let used: foldhash::HashSet<&PathBuf> =

@@ -15,6 +15,7 @@ mod planning;
 mod refusals;
 mod renames;
 mod secrets;
+mod stand_ins;
 pub mod state;
 mod sync;
 
@@ -27,7 +28,7 @@ pub use apply::Progress;
 pub use plan::{Action, Plan, Step};
 
 use crate::compile::Checked;
-use crate::language::sensitive::{Secret, secrets_of};
+use crate::language::sensitive::{Masker, Secret, secrets_of};
 use crate::syntax::Node;
 use crate::workspace::Workspace;
 
@@ -43,6 +44,8 @@ pub struct Deployment<'a> {
     user: String,
     /// The values of the variables whose names say that they are secret.
     sensitive: Vec<Secret>,
+    /// For those and the secrets of scopes.
+    masker: Masker,
     /// Where the journal is kept.
     local_folder: PathBuf,
     /// Our own files that are never uploaded, such as a saved plan, which would otherwise outdate itself.
@@ -57,6 +60,7 @@ impl<'a> Deployment<'a> {
         bundle: Checked<'a>,
         workspace: &'a dyn Workspace,
         local_folder: PathBuf,
+        masker: &Masker,
     ) -> Result<Deployment<'a>> {
         let (tree, user) = identity::complete(&bundle.resolved().tree, workspace)?;
         let callers = rayon::ThreadPoolBuilder::new()
@@ -66,6 +70,7 @@ impl<'a> Deployment<'a> {
             bundle,
             workspace,
             sensitive: secrets_of(&tree),
+            masker: masker.with(&secrets_of(&tree)),
             tree,
             user,
             local_folder,

@@ -84,8 +84,9 @@ impl Deployment<'_> {
                 let is_named = matches!(kind(&node), "schemas" | "volumes");
                 let links = if is_new || is_named { &wanted.depends_on[..] } else { &[] };
                 let settings = self.with_ids(kind(&node), &wanted.settings, links, &id_of);
-                let renamed_from =
-                    is_new.then(|| renames.claim(&node, &wanted, &settings)).flatten();
+                let renamed_from = is_new
+                    .then(|| renames.claim(&node, &wanted, &self.for_the_state(&settings)))
+                    .flatten();
                 renames.refuse_a_taken_name(
                     &node,
                     &settings,
@@ -268,7 +269,8 @@ impl Deployment<'_> {
                     .collect(),
             ));
         };
-        let mut changes = changes(kind(node), &entry.settings, settings, &live);
+        let sent = self.as_sent(&entry.settings, [settings, &live]);
+        let mut changes = changes(kind(node), &sent, settings, &live);
         changes.retain(|(path, change)| !is_no_change(kind(node), path, change, settings));
         let fixed =
             FIXED_FIELDS.iter().filter(|(it, _)| *it == kind(node)).flat_map(|(_, fields)| *fields);
@@ -281,7 +283,8 @@ impl Deployment<'_> {
             changes if changes.iter().any(needs_new) => Action::Recreate,
             _ => Action::Update,
         };
-        let is_unrecorded = entry.settings != *settings || entry.depends_on != wanted.depends_on;
+        let is_unrecorded =
+            entry.settings != self.for_the_state(settings) || entry.depends_on != wanted.depends_on;
         Ok((
             Step {
                 action,

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::{Plan, sha256};
 use crate::language::sensitive::{Masker, Secret};
 
-fn strings(value: &Json) -> Vec<&String> {
+pub(super) fn strings(value: &Json) -> Vec<&String> {
     match value {
         Json::String(text) => vec![text],
         Json::Array(items) => items.iter().flat_map(strings).collect(),
