@@ -5,6 +5,7 @@ mod deploy;
 mod editor;
 mod engine;
 mod properties;
+mod secrets;
 mod server;
 mod spark;
 mod starting;

@@ -39,7 +39,7 @@ impl Workspace {
     }
 
     /// Changes how the server behaves, and returns what it holds.
-    fn control(&self, changes: Json) -> Json {
+    pub fn control(&self, changes: Json) -> Json {
         crate::support::http()
             .post(format!("{}/test", self.host()))
             .json(&changes)

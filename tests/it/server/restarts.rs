@@ -2,7 +2,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bundlec::store::{Filter, Store};
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::{Served, TOKEN};
 use crate::support::servers::free_port;
@@ -189,4 +189,37 @@ fn no_job_can_stall_a_fresh_server() {
     eventually("the runs to end", || {
         server.api("runs/list?active_only=true", json!(null)) == json!({})
     });
+}
+
+/// A server has died with a run that waits for the file `go`, and then uses a secret variable.
+fn waiting_with_a_secret() -> (Scratch, Json) {
+    let config = "bundle: {name: b}
+variables: {api_token: {}, max_tokens: {default: '500'}}
+resources: {jobs: {j: {name: j, tasks: [{task_key: wait, sensor_task: {file: {path: go}, poke_interval: 0.05}},
+  {task_key: use, depends_on: [{task_key: wait}], command_task: {command: [sh, -c, 'echo $* > \"$0\"', 'OUT', '${var.api_token}', '${var.max_tokens}', '15000']}}]}}}";
+    let bundle = Scratch::empty();
+    bundle
+        .write("databricks.yml", config.replace("OUT", bundle.root.join("out").to_str().unwrap()));
+    bundle.bundle("deploy --local --var api_token=abcdef").expect(0);
+    let run = Served::start(&bundle).run_now("j");
+    bundle.write("go", "");
+    (bundle, run)
+}
+
+#[test]
+fn a_resumed_run_gets_its_secret_variables() {
+    let (bundle, run) = waiting_with_a_secret();
+    assert!(!Served::start(&bundle).ended(&run).to_string().contains("abcdef"));
+    assert_eq!(bundle.read("out"), "abcdef 500 15000\n");
+}
+
+#[test]
+fn a_resumed_run_whose_secret_has_changed_fails_by_name() {
+    let (bundle, run) = waiting_with_a_secret();
+    bundle.bundle("deploy --local --var api_token=ghijkl").expect(0);
+    let ended = Served::start(&bundle).ended(&run);
+    assert!(ended["state"]["state_message"].as_str().unwrap().contains("held a secret variable"));
+    assert_eq!(bundle.read("out"), "");
+    bundle.bundle(&format!("repair {run}")).expect(0);
+    assert_eq!(bundle.read("out"), "ghijkl 500 15000\n");
 }
