@@ -223,3 +223,50 @@ fn a_resumed_run_whose_secret_has_changed_fails_by_name() {
     bundle.bundle(&format!("repair {run}")).expect(0);
     assert_eq!(bundle.read("out"), "ghijkl 500 15000\n");
 }
+
+/// What 0.1.0 left: a failed run, a deployment, two runs of a killed server, and two saved plans.
+fn left_by_the_first_release() -> Scratch {
+    let bundle = Scratch::empty();
+    let fixture = crate::support::repository().join("fixtures/state-0.1.0");
+    let load = "import sqlite3; sqlite3.connect('.databricks/local/state.db').executescript(open('../state.sql').read())";
+    bundle.write("../load.py", load);
+    let copy = format!(
+        "cp -r '{}'/* ..; cp ../bundle/* .; mkdir .databricks; mv ../state .databricks/local",
+        fixture.display()
+    );
+    bundle.shell(&format!("{copy}; python3 ../load.py")).expect(0);
+    bundle
+}
+
+#[test]
+fn a_run_of_the_first_release_is_repaired() {
+    let bundle = left_by_the_first_release().file("../mended", "");
+    bundle.bundle("runs logs 1").expect(0).says("once");
+    assert!(!bundle.bundle("repair 1").expect(0).stderr.contains("once"));
+}
+
+#[test]
+fn plans_that_the_first_release_saved_are_applied() {
+    let bundle = left_by_the_first_release();
+    bundle.bundle("deploy --local --var note=second --plan ../deploy-plan.json").expect(0);
+    bundle.bundle("plan --local --var note=second --exit-code").expect(0);
+    // The killed server's runs hold the job's one place.
+    bundle.bundle("run --plan ../run-plan.json --state-dir ../other").expect(0);
+}
+
+#[test]
+fn a_run_whose_plan_the_first_release_masked_fails_by_name() {
+    let bundle = left_by_the_first_release();
+    let ended = Served::start(&bundle).ended(&json!(3));
+    assert!(
+        ended["state"]["state_message"].as_str().unwrap().contains("only a masked copy was stored")
+    );
+    assert!(
+        ended["tasks"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .all(|it| it["start_time"].as_i64().unwrap_or(0) == 0)
+    );
+    bundle.bundle("repair 3").expect(0);
+}
