@@ -164,7 +164,13 @@ impl Deployment<'_> {
             self.note_change(
                 &mut state,
                 node,
-                Some(Entry { id, settings, depends_on: step.depends_on.clone(), ..earlier }),
+                Some(Entry {
+                    id,
+                    settings,
+                    depends_on: step.depends_on.clone(),
+                    is_protected: step.prevent_destroy,
+                    ..earlier
+                }),
             )?;
             step.renamed_from.iter().try_for_each(|old| self.note_change(&mut state, old, None))
         };

@@ -37,6 +37,7 @@ pub struct Step {
     pub(super) remote: Json,
     /// Whether the state must be brought up to date even if the object is.
     pub(super) is_unrecorded: bool,
+    pub(super) prevent_destroy: bool,
 }
 
 pub struct Plan {
@@ -86,6 +87,7 @@ impl Step {
             settings,
             remote: Json::Null,
             is_unrecorded: true,
+            prevent_destroy: false,
         }
     }
 }
@@ -97,6 +99,23 @@ impl Plan {
 
     pub fn is_empty(&self) -> bool {
         self.changed().next().is_none() && self.files.is_empty()
+    }
+
+    /// The state remembers `prevent_destroy`, so that no one change both lifts it and destroys.
+    pub(super) fn spare_what_is_protected(&self) -> Result<()> {
+        for (node, step) in self.changed() {
+            let verb = match step.action {
+                Action::Delete => "delete",
+                Action::Recreate => "recreate",
+                _ => continue,
+            };
+            let deployed_as = step.renamed_from.as_ref().unwrap_or(node);
+            ensure!(
+                !self.state.entries.get(deployed_as).is_some_and(|entry| entry.is_protected),
+                "`{deployed_as}` was deployed with `prevent_destroy`, and this would {verb} it; if you mean that, first deploy it unchanged but for `prevent_destroy: false`"
+            );
+        }
+        Ok(())
     }
 
     /// Whether it would delete, recreate or rename a resource.

@@ -142,6 +142,7 @@ impl Deployment<'_> {
                         renamed_from,
                         settings: wanted.settings,
                         depends_on: wanted.depends_on,
+                        prevent_destroy: wanted.prevent_destroy,
                         ..step
                     },
                 );
@@ -173,6 +174,7 @@ impl Deployment<'_> {
                 );
             }
         }
+        plan.spare_what_is_protected()?;
         Ok(plan)
     }
 
@@ -207,7 +209,9 @@ impl Deployment<'_> {
         };
         let steps =
             state.entries.iter().filter(|(node, _)| self.manages(node)).map(delete).collect();
-        Ok(Plan { steps, files: FileChanges::default(), select: Vec::new(), state })
+        let plan = Plan { steps, files: FileChanges::default(), select: Vec::new(), state };
+        plan.spare_what_is_protected()?;
+        Ok(plan)
     }
 
     /// Every reference must have a value by the time that the node is applied.
@@ -272,10 +276,15 @@ impl Deployment<'_> {
         let sent = self.as_sent(&entry.settings, [settings, &live]);
         let mut changes = changes(kind(node), &sent, settings, &live);
         changes.retain(|(path, change)| !is_no_change(kind(node), path, change, settings));
+        if entry.is_protected != wanted.prevent_destroy {
+            let (old, new) = (Json::from(entry.is_protected), wanted.prevent_destroy.into());
+            let change = Change { old: old.clone(), new, remote: old, is_drift: false };
+            changes.push(("lifecycle.prevent_destroy".into(), change));
+        }
         let fixed =
             FIXED_FIELDS.iter().filter(|(it, _)| *it == kind(node)).flat_map(|(_, fields)| *fields);
         let needs_new = |(path, change): &(String, Change)| {
-            change.old != change.new
+            !means_the_same(path, &change.old, &change.new)
                 && fixed.clone().any(|it| path == it || (it.contains('.') && path.starts_with(it)))
         };
         let action = match &changes[..] {
@@ -311,16 +320,26 @@ fn falls_with<'s>(steps: &'s BTreeMap<String, Step>, volume: &str) -> Option<&'s
         .map(|(node, _)| node)
 }
 
+/// Whether the service takes two values of a field for one.
+fn means_the_same(path: &str, left: &Json, right: &Json) -> bool {
+    let meaning = |value: &Json| match (path, value.as_str()) {
+        ("storage" | "storage_root" | "storage_location", Some(url)) => {
+            url.trim_end_matches('/').into()
+        }
+        ("name" | "schema_name" | "catalog_name", Some(name)) => name.to_lowercase().into(),
+        ("volume_type", None) => "MANAGED".into(),
+        _ => value.clone(),
+    };
+    meaning(left) == meaning(right)
+}
+
 /// What no call can change, or what the workspace does not keep as it was sent.
 fn is_no_change(kind: &str, path: &str, change: &Change, settings: &Json) -> bool {
-    let is_respelled = change
-        .new
-        .as_str()
-        .zip(change.remote.as_str())
-        .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b));
     match (kind, path) {
-        ("schemas" | "volumes", "name" | "schema_name" | "catalog_name") => is_respelled,
-        ("schemas", _) => path.starts_with("properties") && settings.get("properties").is_none(),
+        ("schemas", _) if path.starts_with("properties") => settings.get("properties").is_none(),
+        ("schemas" | "volumes", _) | ("pipelines", "storage") => {
+            means_the_same(path, &change.new, &change.remote)
+        }
         _ => path == CASCADE,
     }
 }

@@ -43,6 +43,9 @@ pub struct Entry {
     pub settings: Json,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub depends_on: Vec<Link>,
+    /// Ours: it was last deployed with `prevent_destroy`.
+    #[serde(rename = "bundlec_prevent_destroy", skip_serializing_if = "std::ops::Not::not")]
+    pub is_protected: bool,
     #[serde(flatten)]
     pub other: Map<String, Json>,
 }

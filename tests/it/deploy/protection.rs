@@ -95,3 +95,40 @@ fn destroy_reads_cascade_from_the_configuration() {
     bundle.bundle("destroy --auto-approve").expect(0);
     assert_eq!(workspace.control(json!({}))["objects"]["cascade"], "false");
 }
+
+fn with_volume(volume: &str) -> String {
+    format!("bundle: {{name: b}}\nresources: {{volumes: {{{volume}}}}}")
+}
+
+#[test]
+fn lifting_prevent_destroy_takes_a_deploy_of_its_own() {
+    let raw = |flag| {
+        with_volume(&format!(
+            "raw: {{catalog_name: c, schema_name: s, name: raw, lifecycle: {{prevent_destroy: {flag}}}}}"
+        ))
+    };
+    let other = with_volume("other: {catalog_name: c, schema_name: s, name: other}");
+    let bundle = crate::support::Scratch::empty().file("databricks.yml", raw(true));
+    bundle.bundle("deploy --local").expect(0);
+    bundle.write("databricks.yml", &other);
+    for command in ["deploy", "destroy"] {
+        let refused = bundle.bundle(&format!("{command} --local --auto-approve")).expect(1);
+        refused.says("`resources.volumes.raw` was deployed with `prevent_destroy`");
+    }
+    bundle.write("databricks.yml", raw(false));
+    bundle.bundle("plan --local").expect(0).says("lifecycle.prevent_destroy: true → false");
+    bundle.bundle("deploy --local").expect(0);
+    bundle.write("databricks.yml", &other);
+    bundle.bundle("deploy --local --auto-approve").expect(0).says("deleted volumes.raw");
+}
+
+#[test]
+fn a_trailing_slash_recreates_nothing() {
+    let volume = "v: {catalog_name: c, schema_name: s, name: v, volume_type: EXTERNAL, storage_location: 's3://b/v'}";
+    let bundle = crate::support::Scratch::empty().file("databricks.yml", with_volume(volume));
+    bundle.bundle("deploy --local").expect(0);
+    bundle.replace("databricks.yml", "s3://b/v", "s3://b/v/");
+    assert!(!bundle.bundle("plan --local").expect(0).stdout.contains("volumes.v"));
+    bundle.replace("databricks.yml", "s3://b/v/", "s3://b/w/");
+    bundle.bundle("plan --local").expect(0).says("recreate volumes.v");
+}
