@@ -33,11 +33,7 @@ pub fn describe(plan: &Plan, deployment: &Deployment, secrets: &Masker, form: Fo
                 ),
             ),
             (Action::Create, _) => ('+', format!("create {name}")),
-            (Action::Delete, _)
-                if plan.steps.get(resource(node)).is_some_and(|it| it.action != Action::Delete) =>
-            {
-                ('-', format!("stop managing {name}"))
-            }
+            _ if plan.lets_go_of(node) => ('-', format!("stop managing {name}")),
             (Action::Delete, _) => ('-', format!("delete {name}{}", data_warning(node, step))),
             (Action::Recreate, _) => ('-', format!("recreate {name}{}", data_warning(node, step))),
             _ => ('!', format!("update {name}")),
@@ -115,11 +111,13 @@ fn field(path: &str, change: &Change, secrets: &Masker) -> Vec<(char, String)> {
 
 pub fn tally(plan: &Plan, is_done: bool) -> String {
     let steps = |action: Action| plan.changed().filter(|(_, step)| step.action == action).count();
+    let let_go = plan.changed().filter(|(node, _)| plan.lets_go_of(node)).count();
     let parts = [
         (steps(Action::Create), "to create", "created"),
         (steps(Action::Update), "to update", "updated"),
         (steps(Action::Recreate), "to recreate", "recreated"),
-        (steps(Action::Delete), "to delete", "deleted"),
+        (steps(Action::Delete) - let_go, "to delete", "deleted"),
+        (let_go, "to stop managing", "no longer managed"),
     ];
     let resources =
         parts.into_iter().filter(|(number, ..)| *number > 0).map(|(number, before, after)| {

@@ -192,13 +192,14 @@ fn confirm(
     }
 }
 
-fn report_progress(global: &Global) -> impl Fn(&str, Action) + Sync {
+fn report_progress(global: &Global, plan: &Plan) -> impl Fn(&str, Action) + Sync {
     move |node, action| {
         let done = match action {
             Action::Skip => return,
             Action::Create => "created",
             Action::Update => "updated",
             Action::Recreate => "recreated",
+            Action::Delete if plan.lets_go_of(node) => "stopped managing",
             Action::Delete => "deleted",
         };
         global.say(format_args!("  {done} {}", inert(node.trim_start_matches("resources."))));
@@ -248,7 +249,8 @@ pub fn deploy(global: &Global, args: &DeployArgs) -> Verdict {
                 changes::describe(&plan, &deployment, &secrets, Form::Terminal)
             })?;
             plan.remember_secrets(&secrets, &project.masker(global, true)?);
-            deployment.apply(&plan, &report_progress(global)).map(|()| plan)
+            deployment.apply(&plan, &report_progress(global, &plan))?;
+            Ok(plan)
         })?;
         conclude(
             global,
@@ -283,7 +285,8 @@ pub fn destroy(global: &Global, consent: &Consent) -> Verdict {
                     inert(&root)
                 )
             })?;
-            deployment.destroy(&plan, &report_progress(global)).map(|is_gone| (plan, is_gone))
+            let is_gone = deployment.destroy(&plan, &report_progress(global, &plan))?;
+            Ok((plan, is_gone))
         })?;
         let deleted = count(plan.changed().count(), "resource");
         let rest = if is_gone {

@@ -83,9 +83,7 @@ pub(super) fn apply(scope: &Scope, tree: &mut Node) {
         if let Some(permissions) =
             resource.get_mut("permissions").and_then(Node::as_list_mut).filter(|it| !it.is_empty())
         {
-            if kind != "secret_scopes" {
-                add_caller(permissions, matches!(kind, "jobs" | "pipelines" | "sql_warehouses"));
-            }
+            add_caller(permissions, kind, USER_NAME);
             keep_highest(permissions);
         }
     });
@@ -96,11 +94,15 @@ fn rank(level: Option<&str>) -> Option<usize> {
 }
 
 /// Whoever deploys must still be able to manage what they deployed.
-fn add_caller(permissions: &mut Vec<Node>, can_be_owned: bool) {
+pub fn add_caller(permissions: &mut Vec<Node>, kind: &str, user: &str) {
+    if kind == "secret_scopes" {
+        return;
+    }
+    let can_be_owned = matches!(kind, "jobs" | "pipelines" | "sql_warehouses");
     let needs_owner =
         can_be_owned && permissions.iter().all(|it| it.str_at("level") != Some("IS_OWNER"));
     let level = if needs_owner { "IS_OWNER" } else { "CAN_MANAGE" };
-    permissions.push(Node::map_of([("level", level.into()), ("user_name", USER_NAME.into())]));
+    permissions.push(Node::map_of([("level", level.into()), ("user_name", user.into())]));
 }
 
 /// Entries with no principal or an unknown level stay, for a check to report.

@@ -59,6 +59,7 @@ impl Deployment<'_> {
         lifecycle.get(CASCADE).into_iter().for_each(|flag| body.set(CASCADE, flag.clone()));
         let (permissions, grants, id) =
             (body.remove("permissions"), body.remove("grants"), format!("${{{node}.id}}"));
+        let permissions = permissions.map(|list| self.never_empty(kind, list));
         body.remove("volume_path");
         if kind == "secrets" {
             body.remove("value");
@@ -129,10 +130,15 @@ impl Deployment<'_> {
             let prevent_destroy = lifecycle.is_true_at("prevent_destroy") && name == node;
             Ok((name, Desired { settings, depends_on, prevent_destroy }))
         };
-        std::iter::once((node.into(), body.to_json()))
-            .chain(access.filter(|(_, it)| it["__embed__"] != json!([])))
-            .map(describe)
-            .collect()
+        std::iter::once((node.into(), body.to_json())).chain(access).map(describe).collect()
+    }
+
+    /// An empty list revokes everyone's access, but for that of whoever deploys.
+    fn never_empty(&self, kind: &str, mut permissions: Node) -> Node {
+        if let Some(list) = permissions.as_list_mut().filter(|it| it.is_empty()) {
+            crate::config::permissions::add_caller(list, kind, &self.user);
+        }
+        permissions
     }
 
     /// A deployed job runs in a snapshot, where no file would ever arrive, so its sensors and triggers watch the working tree.

@@ -97,6 +97,12 @@ impl Plan {
         self.steps.iter().filter(|(_, step)| step.action != Action::Skip)
     }
 
+    /// Whether the node is a `permissions` or `grants` block that has gone, which leaves access as it is.
+    pub fn lets_go_of(&self, node: &str) -> bool {
+        let is_deleted = |node| self.steps.get(node).is_some_and(|it| it.action == Action::Delete);
+        is_deleted(node) && !is_deleted(resource(node))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.changed().next().is_none() && self.files.is_empty()
     }

@@ -132,3 +132,23 @@ fn a_trailing_slash_recreates_nothing() {
     bundle.replace("databricks.yml", "s3://b/v/", "s3://b/w/");
     bundle.bundle("plan --local").expect(0).says("recreate volumes.v");
 }
+
+#[test]
+fn an_empty_list_revokes_access() {
+    let workspace = super::Workspace::start();
+    let resources = "bundle: {name: b}
+resources:
+  jobs: {j: {name: j, permissions: [{group_name: contractors, level: CAN_MANAGE}]}}
+  schemas: {s: {catalog_name: c, name: s, grants: [{principal: contractors, privileges: [SELECT]}]}}";
+    let bundle =
+        workspace.connect(crate::support::Scratch::empty().file("databricks.yml", resources));
+    bundle.bundle("deploy").expect(0);
+    bundle.replace("databricks.yml", "{group_name: contractors, level: CAN_MANAGE}", "");
+    bundle.replace("databricks.yml", "{principal: contractors, privileges: [SELECT]}", "");
+    super::deploys_to_an_empty_plan(&bundle, "");
+    let held = workspace.control(serde_json::json!({}))["objects"].to_string();
+    assert!(
+        !held.contains("CAN_MANAGE") && !held.contains("SELECT") && held.contains("IS_OWNER"),
+        "{held}"
+    );
+}
