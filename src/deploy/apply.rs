@@ -35,6 +35,7 @@ impl Deployment<'_> {
         let has_news = plan.state.is_ahead
             || !plan.state.creating.is_empty()
             || plan.steps.values().any(|step| step.action != Action::Skip || step.is_unrecorded);
+        let _runs_wait = self.workspace.hold_runs()?;
         if !plan.files.is_empty() {
             self.upload(&plan.files)?;
         }
@@ -58,6 +59,7 @@ impl Deployment<'_> {
             plan.state.entries.is_empty() || self.apply_steps(plan, progress)?.entries.is_empty();
         if is_empty {
             let root = self.path("root_path")?;
+            self.workspace.collect_task_files()?;
             self.workspace.delete(&self.state_file("deployment.json")?, Deletion::Tree)?;
             // The root may be a folder that holds other things too.
             for key in ["file_path", "artifact_path", "resource_path", "state_path"] {

@@ -13,7 +13,7 @@ use super::artifacts::Libraries;
 use super::{Deployment, sha256};
 use crate::config::files::relative;
 use crate::language::notebook;
-use crate::workspace::Deletion;
+use crate::workspace::{Deletion, Stamps};
 
 /// In a plan, a library's name starts with this, and any other file's is its path under the sync root.
 const LIBRARY: &str = "artifacts:";
@@ -41,6 +41,9 @@ struct Listed {
     is_notebook: bool,
     #[serde(rename = "bundlec_sha256")]
     hash: String,
+    /// As the workspace listed it after its upload.
+    #[serde(rename = "bundlec_stamp", skip_serializing_if = "String::is_empty")]
+    stamp: String,
 }
 
 #[derive(Default, Serialize)]
@@ -56,6 +59,12 @@ pub struct FileChanges {
 }
 
 impl Listed {
+    fn stamp_in(&self, folder: &Stamps) -> Option<String> {
+        let find =
+            |path: &str| folder.get(path.strip_prefix(LIBRARY).unwrap_or(path).rsplit('/').next()?);
+        find(&self.local_path).or_else(|| find(self.stored_name())).cloned()
+    }
+
     /// A notebook has no extension in the workspace.
     fn stored_name(&self) -> &str {
         self.local_path
@@ -149,7 +158,12 @@ impl Deployment<'_> {
             }
             let is_notebook = str::from_utf8(&bytes)
                 .is_ok_and(|text| notebook::recognise(&file, text, false).is_ok());
-            let listed = Listed { local_path: name.clone(), is_notebook, hash: sha256(&bytes) };
+            let listed = Listed {
+                local_path: name.clone(),
+                is_notebook,
+                hash: sha256(&bytes),
+                ..Listed::default()
+            };
             Ok(Some((name, (listed, file))))
         };
         let described: Vec<_> = files.into_par_iter().map(describe).collect::<Result<_>>()?;
@@ -193,21 +207,18 @@ impl Deployment<'_> {
             .chain(manifest.libraries.drain(..))
             .map(|it| (it.local_path.clone(), it))
             .collect();
-        let is_current = |name: &String| {
-            !has_moved && deployed.get(name) == local.get(name).map(|(file, _)| file)
-        };
-        let lost = self.lost_files(
-            local.values().map(|(file, _)| file).filter(|it| is_current(&it.local_path)),
-        )?;
+        let mut unchanged = Vec::new();
+        for (name, (file, _)) in local.iter().filter(|_| !has_moved) {
+            let is_same =
+                |old: &&Listed| old.hash == file.hash && old.is_notebook == file.is_notebook;
+            unchanged.extend(deployed.get(name).filter(is_same));
+        }
+        let intact = self.intact_files(&unchanged)?;
         let keeps = |name: &str| {
             name.starts_with(LIBRARY) && self.tree.is_true_at("experimental.skip_artifact_cleanup")
         };
         let mut changes = FileChanges {
-            upload: local
-                .keys()
-                .filter(|name| !is_current(name) || lost.contains(*name))
-                .cloned()
-                .collect(),
+            upload: local.keys().filter(|name| !intact.contains(*name)).cloned().collect(),
             delete: deployed
                 .keys()
                 .filter(|name| !local.contains_key(*name) && !keeps(name))
@@ -224,11 +235,20 @@ impl Deployment<'_> {
         Ok(changes)
     }
 
-    /// Those that someone has deleted from the workspace. It takes one call for each folder.
-    fn lost_files<'l>(
-        &self,
-        files: impl Iterator<Item = &'l Listed>,
-    ) -> Result<foldhash::HashSet<String>> {
+    /// The names of those that nobody has deleted or edited in the workspace.
+    fn intact_files(&self, files: &[&Listed]) -> Result<foldhash::HashSet<String>> {
+        self.workspace.collect_task_files()?;
+        let stamps = self.stamps(files)?;
+        let is_intact = |file: &&&Listed| {
+            stamps
+                .get(&file.local_path)
+                .is_some_and(|it| file.stamp.is_empty() || *it == file.stamp)
+        };
+        Ok(files.iter().filter(is_intact).map(|it| it.local_path.clone()).collect())
+    }
+
+    /// By name, for the files that are in the workspace. It takes one call for each folder.
+    fn stamps(&self, files: &[&Listed]) -> Result<Stamps> {
         let mut by_folder: BTreeMap<String, Vec<&Listed>> = BTreeMap::new();
         for file in files {
             let place = self.remote_place(&file.local_path)?;
@@ -237,25 +257,20 @@ impl Deployment<'_> {
                 .or_default()
                 .push(file);
         }
-        let folders: Vec<_> =
-            by_folder.into_iter().filter(|(folder, _)| !folder.starts_with("/Volumes/")).collect();
-        let lost = self.in_parallel(&folders, |(folder, files)| {
-            let names: foldhash::HashSet<String> =
-                self.workspace.list(folder)?.into_iter().collect();
-            let is_there = |path: &str| {
-                names.contains(
-                    path.strip_prefix(LIBRARY)
-                        .unwrap_or(path)
-                        .rsplit('/')
-                        .next()
-                        .unwrap_or_default(),
-                )
-            };
-            let lost =
-                files.iter().filter(|it| !is_there(&it.local_path) && !is_there(it.stored_name()));
-            Ok(lost.map(|it| it.local_path.clone()).collect::<Vec<_>>())
+        let folders: Vec<_> = by_folder.into_iter().collect();
+        let listings = self.in_parallel(&folders, |(folder, _)| {
+            // The call that lists folders does not reach into volumes.
+            (!folder.starts_with("/Volumes/")).then(|| self.workspace.list(folder)).transpose()
         });
-        Ok(lost.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        let mut stamps = Stamps::default();
+        for ((_, files), listing) in folders.iter().zip(listings) {
+            let listing = listing?;
+            for file in files {
+                let stamp = listing.as_ref().map_or(Some(String::new()), |it| file.stamp_in(it));
+                stamps.extend(stamp.map(|stamp| (file.local_path.clone(), stamp)));
+            }
+        }
+        Ok(stamps)
     }
 
     fn push_manifest(
@@ -326,7 +341,18 @@ impl Deployment<'_> {
         self.delete_files(changes, &stale)?;
         let mut listed = changes.deployed.clone();
         gone.into_iter().chain(stale).for_each(|name| drop(listed.remove(name)));
-        listed.extend(changes.local.iter().map(|(name, (file, _))| (name.clone(), file.clone())));
+        let mut unstamped: BTreeMap<&String, &Listed> = BTreeMap::new();
+        unstamped.extend(changes.upload.iter().map(|name| (name, &changes.local[name].0)));
+        for (name, (file, _)) in &changes.local {
+            if listed.get(name).is_none_or(|it| it.stamp.is_empty()) {
+                unstamped.insert(name, file);
+            }
+        }
+        let mut stamps = self.stamps(&unstamped.values().copied().collect::<Vec<_>>())?;
+        for (name, file) in unstamped {
+            let stamp = stamps.remove(name).unwrap_or_default();
+            listed.insert(name.clone(), Listed { stamp, ..file.clone() });
+        }
         self.push_manifest(changes, 2, listed.into_values())
     }
 }

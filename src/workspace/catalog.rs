@@ -216,6 +216,8 @@ impl JobSource for Catalog<'_> {
     }
 
     fn plan(&self, target: &str, key: &str, inputs: Inputs) -> Result<Plan> {
+        let gate = snapshots::gate(self.store.folder(), target)?;
+        gate.lock_shared()?;
         let resource = self.store.resource_keyed(target, key)?;
         let resource = resource
             .ok_or_else(|| PlanError(format!("no job `{key}` is deployed to target `{target}`")))?;

@@ -1,14 +1,14 @@
 //! The embedded side: resources in the state database, and files in a folder beside it.
 
 use std::io::{ErrorKind, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use serde_json::{Value as Json, json};
 
-use super::{Deletion, EXTENSIONS_FIELD, SOURCE_FIELD, Workspace, natural_id, snapshots};
-use crate::config::files::{Disk, Files};
+use super::{Deletion, EXTENSIONS_FIELD, SOURCE_FIELD, Stamps, Workspace, natural_id, snapshots};
 use crate::plan::{USER_NAME, local_id};
 use crate::store::{ONE_OFF, Resource, Store, owner, target_folder};
 
@@ -131,8 +131,25 @@ impl Workspace for Embedded {
         }
     }
 
-    fn list(&self, folder: &str) -> Result<Vec<String>> {
-        Ok(Disk.list(&self.place(folder)))
+    fn list(&self, folder: &str) -> Result<Stamps> {
+        let mut stamps = Stamps::default();
+        for entry in std::fs::read_dir(self.place(folder)).into_iter().flatten().flatten() {
+            let Ok(facts) = entry.metadata() else { continue };
+            let stamp = format!("{} {}.{}", facts.len(), facts.mtime(), facts.mtime_nsec());
+            stamps.insert(entry.file_name().to_string_lossy().into(), stamp);
+        }
+        Ok(stamps)
+    }
+
+    fn collect_task_files(&self) -> Result<()> {
+        snapshots::collect_task_files(&self.state, &self.target)
+    }
+
+    fn hold_runs(&self) -> Result<Option<std::fs::File>> {
+        self.with_store(|_| Ok(()))?;
+        let gate = snapshots::gate(&self.state, &self.target)?;
+        gate.lock()?;
+        Ok(Some(gate))
     }
 
     /// A file is replaced, never written over, so that the links in a run's snapshot keep the old content.

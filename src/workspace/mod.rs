@@ -5,6 +5,7 @@ mod catalog;
 mod embedded;
 pub mod rest;
 mod snapshots;
+mod task_files;
 
 use anyhow::Result;
 use serde_json::Value as Json;
@@ -42,6 +43,9 @@ pub enum Deletion {
     FolderIfEmpty,
 }
 
+/// Each name in a folder, with a text that changes when its file does. That is empty if the workspace gives none.
+pub type Stamps = foldhash::HashMap<String, String>;
+
 /// A `kind` is a resource type, or `permissions` or `grants`, whose id is that of their object, such as `/jobs/42`.
 pub trait Workspace: Sync {
     fn name(&self) -> String;
@@ -56,7 +60,15 @@ pub trait Workspace: Sync {
 
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
     /// The names in a folder, which need not exist. A notebook's may lack its extension.
-    fn list(&self, folder: &str) -> Result<Vec<String>>;
+    fn list(&self, folder: &str) -> Result<Stamps>;
+    /// Makes what deployed tasks have written show in the files.
+    fn collect_task_files(&self) -> Result<()> {
+        Ok(())
+    }
+    /// No run starts while the result is held, on a side that can see to that.
+    fn hold_runs(&self) -> Result<Option<std::fs::File>> {
+        Ok(None)
+    }
     /// Makes the folders on the way. Returns false if the file is there and may not be overwritten.
     fn write(&self, path: &str, content: &[u8], overwrite: bool) -> Result<bool>;
     /// It need not exist.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::Embedded;
+use super::{Embedded, task_files};
 use crate::store::{Store, target_folder};
 
 fn pointer(state: &Path, target: &str) -> PathBuf {
@@ -19,6 +19,41 @@ fn pointer(state: &Path, target: &str) -> PathBuf {
 pub(super) fn outdate(state: &Path, target: &str) {
     let pointer = pointer(state, target);
     fs::rename(&pointer, pointer.with_file_name("previous")).ok();
+}
+
+/// A deploy holds this alone, and the planning of a run shares it, so that no run sees half of a deploy.
+pub(super) fn gate(state: &Path, target: &str) -> io::Result<File> {
+    let folder = target_folder(state, "snapshots", target);
+    fs::create_dir_all(&folder)?;
+    File::create(folder.join("gate.lock"))
+}
+
+/// Oldest first.
+fn all_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let folders = entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir()));
+    let mut snapshots: Vec<_> = folders.map(|it| it.path()).collect();
+    snapshots.sort_by_cached_key(|it| it.metadata().and_then(|facts| facts.modified()).ok());
+    snapshots
+}
+
+/// Brings the deployed files up to date with what tasks have written.
+pub(super) fn collect_task_files(state: &Path, target: &str) -> Result<()> {
+    let Ok(turn) = File::open(target_folder(state, "snapshots", target)) else { return Ok(()) };
+    turn.lock()?;
+    collect_in_turn(state, target)
+}
+
+fn collect_in_turn(state: &Path, target: &str) -> Result<()> {
+    let top = Embedded::new(state, target).top();
+    let snapshots = all_in(&target_folder(state, "snapshots", target));
+    // One with an extension is being made or deleted.
+    for snapshot in snapshots.iter().filter(|it| it.extension().is_none()) {
+        if task_files::carry_over(snapshot, &top)? {
+            outdate(state, target);
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn current(store: &Store, target: &str) -> Result<PathBuf> {
@@ -38,15 +73,20 @@ pub(super) fn current(store: &Store, target: &str) -> Result<PathBuf> {
     }
     // The previous one may belong to a run that is planned but not yet stored.
     let previous = pointed(&pointer.with_file_name("previous"));
-    for entry in
-        fs::read_dir(&folder)?.flatten().filter(|it| it.file_type().is_ok_and(|it| it.is_dir()))
-    {
-        if Some(entry.path()) != previous
-            && !store.is_in_an_active_plan(&entry.file_name().to_string_lossy())?
-        {
-            // No run waits for this. What is left when the process ends goes the next time.
-            std::thread::spawn(move || fs::remove_dir_all(entry.path()));
+    let mut unused = Vec::new();
+    for snapshot in all_in(&folder) {
+        let name = snapshot.file_name().unwrap_or_default().to_string_lossy();
+        if Some(&snapshot) != previous.as_ref() && !store.is_in_an_active_plan(&name)? {
+            unused.push(snapshot);
         }
+    }
+    collect_in_turn(store.folder(), target)?;
+    for snapshot in unused {
+        let doomed = snapshot.with_extension("old");
+        fs::rename(&snapshot, &doomed).ok();
+        fs::remove_file(task_files::list_of(&snapshot)).ok();
+        // No run waits for this. What is left when the process ends goes the next time.
+        std::thread::Builder::new().spawn(move || fs::remove_dir_all(doomed)).ok();
     }
     // The pointer comes first, so that a change during the copy outdates it.
     let (name, top) =
@@ -56,6 +96,7 @@ pub(super) fn current(store: &Store, target: &str) -> Result<PathBuf> {
     let draft = folder.join(format!("{name}.draft"));
     fs::create_dir_all(&top)?;
     link_tree(&top, &draft)?;
+    task_files::note(&draft)?;
     fs::rename(draft, folder.join(&name))?;
     Ok(folder.join(name))
 }

@@ -93,7 +93,8 @@ def workspace(action, query, body):
     if path not in files and (action == "export" or path not in folders):
         raise missing(path)
     if action == "list":
-        return {"objects": [{"path": name} for name in [*files, *folders] if name.rpartition("/")[0] == path]}
+        names = [name for name in [*files, *folders] if name.rpartition("/")[0] == path]
+        return {"objects": [{"path": name, "size": len(files.get(name, ""))} for name in names]}
     if action == "delete":
         if not body["recursive"] and any(name.startswith(f"{path}/") for name in files):
             raise Refusal(400, "DIRECTORY_NOT_EMPTY", f"{path} is not empty.")

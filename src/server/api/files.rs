@@ -31,6 +31,10 @@ pub(super) fn route(call: &Call, method: &str, segments: &[&str]) -> Result<Resp
     let is_plain =
         path.starts_with('/') && !path.contains('\0') && path.split('/').all(|name| name != "..");
     ensure!(is_plain, invalid(format!("`{path}` is not an absolute path in the workspace.")));
+    // A deploy reads this before it compares any file.
+    if method == "GET" && path.ends_with("/deployment.json") {
+        workspace.collect_task_files()?;
+    }
     let download = |place: PathBuf| {
         Ok(exchange::reply(200, "application/octet-stream", std::fs::read(place)?))
     };
@@ -109,6 +113,10 @@ fn status(path: &str, place: &Path) -> Json {
             (stem.into(), "NOTEBOOK".into(), language.into());
     } else if let Some(metadata) = place.metadata().ok().filter(|it| it.is_file()) {
         (status["object_type"], status["size"]) = ("FILE".into(), metadata.len().into());
+    }
+    let changed = place.metadata().and_then(|it| it.modified()).ok();
+    if let Some(time) = changed.and_then(|it| jiff::Timestamp::try_from(it).ok()) {
+        status["modified_at"] = time.as_millisecond().into();
     }
     status
 }

@@ -14,7 +14,7 @@ use serde_json::{Value as Json, json};
 
 pub use credentials::{Credentials, names_workspace};
 
-use super::{Deletion, Workspace, items, natural_id};
+use super::{Deletion, Stamps, Workspace, items, natural_id};
 use crate::language::reference::as_text;
 use client::Repeat::{Safe, Unsafe};
 use client::{Client, is_missing, is_not_empty, is_taken, unless_missing};
@@ -89,12 +89,18 @@ impl Workspace for Rest {
         )
     }
 
-    fn list(&self, folder: &str) -> Result<Vec<String>> {
+    fn list(&self, folder: &str) -> Result<Stamps> {
         let listing =
             unless_missing(self.client.get_all("2.0/workspace/list", &[("path", folder)]))?
                 .unwrap_or_default();
-        let paths = items(&listing["objects"]).iter().filter_map(|it| it["path"].as_str());
-        Ok(paths.filter_map(|path| path.rsplit('/').next()).map(String::from).collect())
+        let mut stamps = Stamps::default();
+        for object in items(&listing["objects"]) {
+            let Some(path) = object["path"].as_str() else { continue };
+            let facts = ["size", "modified_at"].iter().filter_map(|field| object.get(field));
+            let stamp = facts.map(as_text).collect::<Vec<_>>().join(" ");
+            stamps.insert(path.rsplit('/').next().unwrap_or(path).into(), stamp);
+        }
+        Ok(stamps)
     }
 
     fn write(&self, path: &str, content: &[u8], overwrite: bool) -> Result<bool> {

@@ -187,3 +187,34 @@ fn a_parameter_arrives_alike_from_the_working_tree_and_once_deployed() {
             .says(r"/files2', 'a\x92b']");
     }
 }
+
+/// Deploys a job with this script, and runs it. Returns what it printed.
+fn deploy_and_run(bundle: &Scratch, script: &str) -> String {
+    bundle.write("task.sh", script);
+    bundle.bundle("deploy --local").expect(0);
+    let id = bundle.json("jobs list", 0)[0]["job_id"].clone();
+    bundle.bundle(&format!("jobs run-now --job-id {id}")).expect(0).stderr
+}
+
+fn script_job() -> Scratch {
+    Scratch::jobs("j: {name: j, tasks: [{task_key: t, command_task: {command: [sh, task.sh]}}]}")
+}
+
+#[test]
+fn what_a_task_writes_or_deletes_outlasts_deploys() {
+    let bundle = script_job();
+    for script in ["mkdir out; touch out/a out/b", "touch out/c; rm out/b", "true", "true; true"] {
+        deploy_and_run(&bundle, script);
+    }
+    assert!(deploy_and_run(&bundle, "echo holds $(ls out).").contains("holds a c."));
+}
+
+#[test]
+fn a_deploy_restores_a_file_that_a_task_has_changed() {
+    for change in ["echo edited > config", "echo edited > new; mv new config", "rm config"] {
+        let bundle = script_job().file("config", "original\n");
+        let script = format!("cat config; {change}");
+        deploy_and_run(&bundle, &script);
+        assert!(deploy_and_run(&bundle, &script).contains("t | original"), "{change}");
+    }
+}

@@ -152,3 +152,14 @@ resources:
         "{held}"
     );
 }
+
+#[test]
+fn a_file_that_was_edited_in_the_workspace_is_restored() {
+    let workspace = super::Workspace::start();
+    let bundle = workspace.checkout().file("config", "original");
+    bundle.bundle("deploy").expect(0);
+    let path = "/Workspace/Teams/deployed/files/config";
+    workspace.control(serde_json::json!({ "files": { path: "edited" } }));
+    super::deploys_to_an_empty_plan(&bundle, "");
+    assert_eq!(workspace.control(serde_json::json!({}))["files"][path], "original");
+}
