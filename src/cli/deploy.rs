@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::changes::{self, Form};
 use super::global::{Global, Output};
+use super::locking::locked;
 use super::project::Project;
 use super::site::Site;
 use super::style::{self, count, inert, paint};
@@ -229,7 +230,7 @@ pub fn deploy(global: &Global, args: &DeployArgs) -> Verdict {
     with_deployment(global, &args.consent.place, "Deploying", |project, mut deployment| {
         deployment.left_out.extend(file);
         prepare(global, &deployment, &args.scope, &select)?;
-        let plan = deployment.locked(args.consent.force_lock, || {
+        let plan = locked(&deployment, args.consent.force_lock, || {
             // A saved plan shows what it adopts, and is refused if that has changed.
             let mut plan = deployment.plan(&select, args.scope.adopt || saved.is_some())?;
             if !args.scope.force {
@@ -275,7 +276,7 @@ pub fn destroy(global: &Global, consent: &Consent) -> Verdict {
     global.wants_json()?;
     with_deployment(global, &consent.place, "Destroying", |_, deployment| {
         let root = deployment.path("root_path")?;
-        let (plan, is_gone) = deployment.locked(consent.force_lock, || {
+        let (plan, is_gone) = locked(&deployment, consent.force_lock, || {
             let plan = deployment.plan_destroy()?;
             deployment.refuse_another_owner(&plan)?;
             confirm(consent, true, true, || {
@@ -301,7 +302,7 @@ pub fn destroy(global: &Global, consent: &Consent) -> Verdict {
 pub fn binding(global: &Global, command: &Binding) -> Verdict {
     let (Binding::Bind { consent, .. } | Binding::Unbind { consent, .. }) = command;
     with_deployment(global, &consent.place, "Changing the state of", |_, deployment| {
-        let said = deployment.locked(consent.force_lock, || match command {
+        let said = locked(&deployment, consent.force_lock, || match command {
             Binding::Bind { key, id, .. } => Ok(format!(
                 "Bound {} to {id}. The next deploy overwrites its settings.",
                 deployment.bind(key, id)?

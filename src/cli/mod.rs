@@ -10,6 +10,7 @@ mod graph;
 mod history;
 mod init;
 mod inputs;
+mod locking;
 mod plan;
 mod progress;
 mod project;

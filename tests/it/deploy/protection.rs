@@ -163,3 +163,21 @@ fn a_file_that_was_edited_in_the_workspace_is_restored() {
     super::deploys_to_an_empty_plan(&bundle, "");
     assert_eq!(workspace.control(serde_json::json!({}))["files"][path], "original");
 }
+
+#[test]
+fn ctrl_c_at_the_question_releases_the_lock() {
+    let volume =
+        |name| with_volume(&format!("{name}: {{catalog_name: c, schema_name: s, name: {name}}}"));
+    let interrupt = "import os, pty
+pid, terminal = pty.fork()
+if not pid: os.execvp('bundle', ['bundle', 'deploy', '--local'])
+seen = b''
+while b'[y/N]' not in seen: seen += os.read(terminal, 999)
+os.write(terminal, b'\\x03')
+os.waitpid(pid, 0)";
+    let bundle = crate::support::Scratch::empty().file("databricks.yml", volume("a"));
+    bundle.bundle("deploy --local").expect(0);
+    let bundle = bundle.file("databricks.yml", volume("b")).file("interrupt.py", interrupt);
+    bundle.shell("python3 interrupt.py").expect(0);
+    bundle.bundle("deploy --local --auto-approve").expect(0);
+}
