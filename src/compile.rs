@@ -21,6 +21,7 @@ pub struct Compilation {
     pub diagnostics: Vec<Diagnostic>,
     /// What shaped the value that `Options::watch` names.
     pub history: Vec<Change>,
+    pub unknown_types: Vec<config::unknown_key::UnknownType>,
 }
 
 /// One target of a bundle that has no error. Only this can be planned.
@@ -69,8 +70,10 @@ pub fn compile(files: &dyn Files, root_file: &Path, options: &Options) -> Compil
     found.sort_unstable_keys();
     let mut diagnostics = found.into_values().collect();
     levels::apply(&mut diagnostics, &settings, &sources);
+    let unknown_types = std::mem::take(&mut *crate::lock(&context.unknown_types));
     let history = context.history.into_changes();
     Compilation {
+        unknown_types,
         root: root.into(),
         root_file: root_file.into(),
         sources,
@@ -103,6 +106,7 @@ pub fn compile_settings(files: &dyn Files, root: &Path) -> Compilation {
         targets: Vec::new(),
         diagnostics,
         history: Vec::new(),
+        unknown_types: Vec::new(),
     }
 }
 

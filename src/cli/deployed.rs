@@ -47,12 +47,14 @@ pub fn run(global: &Global, command: &Command) -> Verdict {
     match command {
         Command::List => list(global),
         Command::RunNow { job_id, date, inputs, engine } => {
+            global.refuse_variables()?;
             let (store, settings) = (Store::open(&global.state_folder()?)?, global.settings()?);
             let job = store.runnable(&job_id.to_string())?.ok_or_else(|| {
                 usage(format!("no deployed job has the id {job_id}; `bundle jobs list` shows them"))
             })?;
             let catalog = Catalog::new(&store, &settings);
             let plan = catalog.plan(&job.target, &job.key, inputs.at(*date)?)?;
+            inputs.must_have_an_effect(&plan)?;
             run::start(
                 global,
                 engine,

@@ -75,6 +75,15 @@ impl Global {
         }
     }
 
+    /// For commands about jobs that are deployed, whose variables were filled in then.
+    pub fn refuse_variables(&self) -> Result<()> {
+        anyhow::ensure!(
+            self.variables.is_empty(),
+            usage("`--var` cannot change a deployed job; deploy with it, or use `--params`")
+        );
+        Ok(())
+    }
+
     pub fn options(&self) -> Result<Options> {
         let variables = self
             .variables

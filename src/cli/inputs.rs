@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::global::pairs;
 use super::usage;
 use crate::language::time_zone::parse_instant;
-use crate::plan::Inputs;
+use crate::plan::{Action, Inputs, Plan};
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct InputFlags {
@@ -27,10 +27,13 @@ pub struct InputFlags {
     #[arg(long, value_name = "TASK.KEY=JSON")]
     task_value: Vec<String>,
     /// For pipelines: build only these tables
-    #[arg(long, value_delimiter = ',', value_name = "TABLE,...", alias = "full-refresh")]
+    #[arg(long, value_delimiter = ',', value_name = "TABLE,...")]
     refresh: Vec<String>,
+    /// For pipelines: reset these tables, and build them again
+    #[arg(long, value_delimiter = ',', value_name = "TABLE,...")]
+    full_refresh: Vec<String>,
     /// For pipelines: ask for a full refresh, which locally every update is
-    #[arg(long, conflicts_with = "refresh")]
+    #[arg(long, conflicts_with_all = ["refresh", "full_refresh"])]
     full_refresh_all: bool,
 }
 
@@ -67,11 +70,12 @@ impl InputFlags {
         for (name, value) in parameters("--notebook-params", &self.notebook_params)? {
             inputs.overrides.entry("notebook_params".into()).or_default()[name] = value.into();
         }
-        if self.full_refresh_all || !self.refresh.is_empty() {
-            inputs.overrides.insert(
-                "pipeline_params".into(),
-                serde_json::json!({ "full_refresh": self.full_refresh_all, "refresh_selection": self.refresh }),
-            );
+        if self.refreshes() {
+            let mut asked = serde_json::json!({ "full_refresh": self.full_refresh_all, "refresh_selection": self.refresh });
+            if !self.full_refresh.is_empty() {
+                asked["full_refresh_selection"] = self.full_refresh.clone().into();
+            }
+            inputs.overrides.insert("pipeline_params".into(), asked);
         }
         inputs.only.extend(self.only.iter().map(|key| key.trim().to_string()));
         inputs.skip.extend(self.skip.iter().map(|key| key.trim().to_string()));
@@ -87,6 +91,34 @@ impl InputFlags {
                 .insert(key.into(), serde_json::from_str(value).unwrap_or(value.into()));
         }
         Ok(inputs)
+    }
+
+    fn refreshes(&self) -> bool {
+        self.full_refresh_all || !self.refresh.is_empty() || !self.full_refresh.is_empty()
+    }
+
+    pub fn for_a_pipeline_update(&self) -> Result<Inputs> {
+        anyhow::ensure!(
+            self.params.is_empty() && self.notebook_params.is_empty() && self.only.is_empty(),
+            usage(
+                "a pipeline's update takes no `--params`, `--notebook-params` or `--only`; set its `configuration`, and deploy"
+            )
+        );
+        self.for_a_workspace()
+    }
+
+    /// A flag that no task of the plan would act on is a slip.
+    pub fn must_have_an_effect(&self, plan: &Plan) -> Result<()> {
+        let has = |is_wanted: fn(&Action) -> bool| plan.all_tasks().any(|it| is_wanted(&it.action));
+        anyhow::ensure!(
+            !self.refreshes() || has(|it| matches!(it, Action::Pipeline(_))),
+            usage("no task of this run updates a pipeline, so there is nothing to refresh")
+        );
+        anyhow::ensure!(
+            self.notebook_params.is_empty() || has(|it| matches!(it, Action::Notebook { .. })),
+            usage("no task of this run is a notebook, so `--notebook-params` would do nothing")
+        );
+        Ok(())
     }
 
     pub fn selects_tasks(&self) -> bool {

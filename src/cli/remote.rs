@@ -41,7 +41,7 @@ pub fn run(global: &Global, key: &str, inputs: &InputFlags) -> Verdict {
         }
         (kind, id) if kind == "pipelines" => remote.conclude(&remote.rest.run_pipeline(
             &id,
-            &inputs.for_a_workspace()?,
+            &inputs.for_a_pipeline_update()?,
             &|state| global.say(inert(state)),
         )?),
         (other, _) => Err(usage(format!("`{other}` cannot be run"))),
@@ -64,6 +64,7 @@ pub fn jobs(global: &Global, command: &deployed::Command) -> Verdict {
             Err(usage("a workspace takes no `--date`"))
         }
         deployed::Command::RunNow { job_id, inputs, .. } => {
+            global.refuse_variables()?;
             let remote = Remote::connect(global)?;
             remote.follow(&remote.rest.start_run(&job_id.to_string(), &inputs.for_a_workspace()?)?)
         }
@@ -181,6 +182,13 @@ impl Remote<'_> {
             .entries
             .get(&node)
             .ok_or_else(|| usage(format!("`{key}` is not deployed; `bundle deploy` does that")))?;
+        for (name, value) in &self.global.options()?.variables {
+            if deployment.lacks_value(&node, entry, value) {
+                return Err(usage(format!(
+                    "`{key}` was deployed with another value of `{name}`, and `--var` cannot change a deployed job; deploy with it first, or use `--params`"
+                )));
+            }
+        }
         Ok((kind(&node).into(), entry.id.clone()))
     }
 

@@ -98,6 +98,7 @@ pub fn run(global: &Global, args: &RunArgs) -> Verdict {
             let project = Project::load(global, None)?;
             let plan = project
                 .plan_job(args.job.as_deref().unwrap_or_default(), args.inputs.at(args.date)?)?;
+            args.inputs.must_have_an_effect(&plan)?;
             (project, plan)
         }
     };
@@ -114,6 +115,11 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     fn of(global: &Global, flags: &EngineFlags, project: &'a Project) -> Result<Source<'a>> {
         let target = &project.checked()?.resolved().target;
+        if global.profile.is_some() && !flags.local {
+            return Err(usage(
+                "`--profile` names a workspace, and this would run on the embedded engine; add `--remote`, or `--local` to say that you mean it",
+            ));
+        }
         if global.is_in_ci() && global.names_workspace(project)? && !flags.local {
             return Err(usage(format!(
                 "target `{target}` names a workspace, and this would run on the embedded engine; in CI, add `--local` to say that you mean it"
@@ -224,6 +230,7 @@ pub fn repair_run(
     let catalog = Catalog::new(&store, &settings);
     let mut project = None;
     if run.inputs.is_deployed {
+        global.refuse_variables()?;
         let masker = global.masker()?.with(&catalog.secrets(&run.target)?);
         run.inputs = restoring::given(&run, &masker)?.inputs;
     } else {
@@ -256,6 +263,7 @@ pub fn repair_run(
 pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
     let project = Project::load(global, None)?;
     let first = project.plan_job(&args.job, args.inputs.at(Some(args.from))?)?;
+    args.inputs.must_have_an_effect(&first)?;
     plan::warn_of_undeclared(&first);
     let times =
         backfill::times(&first, args.from, args.to).map_err(|error| usage(error.to_string()))?;

@@ -96,6 +96,7 @@ fn claim(state: &Path) -> anyhow::Result<File> {
 }
 
 pub fn run(global: &Global, args: &Args) -> Verdict {
+    global.refuse_variables()?;
     let state = global
         .state_folder()
         .map_err(|error| usage(format!("{error}; `--state-dir DIR` serves with no bundle")))?;

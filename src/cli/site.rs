@@ -21,17 +21,22 @@ impl Global {
     }
 
     pub fn names_workspace(&self, project: &Project) -> Result<bool> {
-        Ok(names_workspace(
+        names_workspace(
             &project.checked()?.resolved().tree,
             self.profile.as_deref(),
             &self.options()?.environment,
-        ))
+        )
     }
 }
 
 impl Site {
     /// Missing credentials are an error, never a fall back to the embedded engine.
     pub fn choose(global: &Global, project: &Project, is_local: bool) -> Result<Site> {
+        if is_local && global.profile.is_some() {
+            return Err(usage(
+                "`--profile` names a workspace, and `--local` the embedded engine; give one",
+            ));
+        }
         if !is_local && global.names_workspace(project)? {
             return Ok(Site::Remote(Site::remote(global, project)?));
         }

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::files::Files;
 use super::git::Repository;
 use super::history::History;
+use super::unknown_key::UnknownType;
 use super::{Loaded, LocalPath, Resolved};
 use crate::syntax::yaml::MAX_FILE_BYTES;
 use crate::syntax::{Diagnostic, Entry, FileId, Node, Report, SourceFile, Sources, Span};
@@ -46,6 +47,7 @@ pub struct Context<'a> {
     pub sources: &'a Sources,
     pub report: Report,
     pub history: History,
+    pub unknown_types: Mutex<Vec<UnknownType>>,
     read: Mutex<HashMap<PathBuf, Option<FileId>>>,
     listed: Mutex<HashMap<PathBuf, Arc<BTreeSet<String>>>>,
     repository: OnceLock<Option<Repository>>,
@@ -66,6 +68,7 @@ impl<'a> Context<'a> {
             sources,
             report: Report::default(),
             history,
+            unknown_types: Mutex::default(),
             read: Mutex::default(),
             listed: Mutex::default(),
             repository: OnceLock::new(),

@@ -3,7 +3,7 @@
 use super::Context;
 use super::fit::Trail;
 use crate::language::schema::{StructId, Type};
-use crate::syntax::{Diagnostic, Entry, Node, Origin, Value, did_you_mean, near_miss, rule};
+use crate::syntax::{Diagnostic, Entry, Node, Origin, Span, Value, did_you_mean, near_miss, rule};
 
 rule! {
     /// A key is not part of the bundle format, so its value is dropped.
@@ -21,6 +21,14 @@ rule! {
     MISPLACED_KEY: Error = "misplaced-key"
 }
 
+/// A key under `resources`. No deploy may pass over one, even if its warning is silenced.
+pub struct UnknownType {
+    pub name: String,
+    pub span: Span,
+    /// The target that has it, unless all do.
+    pub target: Option<String>,
+}
+
 /// Removes the unknown keys of a struct. Where the intended key is clear, a tombstone takes its place, so that it is
 /// not also reported as missing.
 pub(super) fn remove_all(context: &Context, node: &mut Node, trail: &Trail) {
@@ -35,6 +43,14 @@ pub(super) fn remove_all(context: &Context, node: &mut Node, trail: &Trail) {
     }
     for entry in unknown.iter().filter(|entry| !holds_only_anchors(&entry.value)) {
         let (problem, intended) = diagnose(node, entry, trail);
+        if trail.id.name() == "bundle.Resources" {
+            let target = trail.outer.filter(|it| it.id.name() == "bundle.Target");
+            crate::lock(&context.unknown_types).push(UnknownType {
+                name: entry.key.to_string(),
+                span: entry.key_span,
+                target: target.map(|it| it.key.into()),
+            });
+        }
         context.add(problem);
         if let Some(intended) = intended {
             node.set_default(&intended, Node::new(Value::Invalid, entry.key_span));

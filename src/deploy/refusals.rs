@@ -1,9 +1,12 @@
 //! What stops a deploy before its first write.
 
 use anyhow::{Result, ensure};
+use serde_json::Value as Json;
 
 use super::Deployment;
-use crate::language::reference::Reference;
+use super::diff::changes;
+use super::state::{Entry, kind};
+use crate::language::reference::{Reference, as_text};
 use crate::language::schema::Type;
 use crate::model::{Job, Use};
 use crate::syntax::{Node, Span};
@@ -19,24 +22,35 @@ const NOT_CARRIED_OUT: [&str; 5] = [
 ];
 
 impl Deployment<'_> {
+    fn place(&self, span: Span) -> String {
+        let compilation = self.bundle.compilation();
+        let Some(file) = compilation.sources.get(span.file) else { return String::new() };
+        let path = crate::config::files::relative(&file.path, &compilation.root);
+        format!("{path}:{}: ", file.position(span.start).line)
+    }
+
+    fn refuse_unknown_types(&self, select: &[String]) -> Result<()> {
+        let own_target = &self.bundle.resolved().target;
+        for unknown in &self.bundle.compilation().unknown_types {
+            ensure!(
+                !select.is_empty() || unknown.target.as_ref().is_some_and(|it| it != own_target),
+                "{}`{}` is not a type of resource that `bundle` knows, so nothing was changed; `--select` deploys the rest",
+                self.place(unknown.span),
+                unknown.name
+            );
+        }
+        Ok(())
+    }
+
     /// Names everything that a Databricks workspace would not get.
     pub fn refuse_what_cannot_be_deployed(&self, select: &[String]) -> Result<()> {
+        self.refuse_unknown_types(select)?;
         if self.workspace.is_embedded() {
             return Ok(());
         }
-        let (compilation, tree) = (self.bundle.compilation(), &self.tree);
-        let mut found = Vec::new();
-        let mut refuse = |span: Span, what: String| {
-            let file = compilation.sources.get(span.file);
-            let place = file.map(|it| {
-                format!(
-                    "{}:{}: ",
-                    crate::config::files::relative(&it.path, &compilation.root),
-                    it.position(span.start).line
-                )
-            });
-            found.push(format!("\n  {}{what}", place.unwrap_or_default()));
-        };
+        let (tree, mut found) = (&self.tree, Vec::new());
+        let mut refuse =
+            |span: Span, what: String| found.push(format!("\n  {}{what}", self.place(span)));
         let is_on = |node: &&Node| node.as_bool() != Some(false);
         for (path, node) in NOT_CARRIED_OUT
             .iter()
@@ -98,6 +112,24 @@ impl Deployment<'_> {
             found.concat()
         );
         Ok(())
+    }
+
+    /// Whether some setting would have this text in it now, and was deployed otherwise.
+    pub fn lacks_value(&self, node: &str, entry: &Entry, value: &str) -> bool {
+        let wanted = self.tree.at(node).map(Node::to_json).unwrap_or_default();
+        let sent = self.as_sent(&entry.settings, [&wanted, &Json::Null]);
+        let is_deployed_apart = |path: &str| {
+            ["permissions", "grants", "lifecycle"].iter().any(|it| path.starts_with(it))
+                || path.contains("libraries")
+                || path.contains("dependencies")
+        };
+        changes(kind(node), &sent, &wanted, &sent).iter().any(|(path, change)| {
+            let text = as_text(&change.new);
+            !is_deployed_apart(path)
+                && !change.new.is_null()
+                && text.contains(value)
+                && !text.contains("${")
+        })
     }
 
     pub(super) fn owner(&self) -> String {

@@ -62,11 +62,23 @@ fn profile_name<'a>(
     flag.or(variable(environment, "DATABRICKS_CONFIG_PROFILE")).or(tree.str_at("workspace.profile"))
 }
 
+/// The one that is used when nothing else names a workspace.
+fn default_profile(tree: &Node, environment: &Settings) -> Result<Option<String>> {
+    if tree.at("workspace.host").is_some() || variable(environment, "DATABRICKS_HOST").is_some() {
+        return Ok(None);
+    }
+    let profiles = profiles(environment)?;
+    let chosen = profiles.get("__settings__").and_then(|it| it.get("default_profile"));
+    let has_host = profiles.get("DEFAULT").is_some_and(|it| it.contains_key("host"));
+    Ok(chosen.cloned().or(has_host.then(|| "DEFAULT".into())))
+}
+
 /// Whether the target, a profile or `DATABRICKS_HOST` names a workspace.
-pub fn names_workspace(tree: &Node, profile: Option<&str>, environment: &Settings) -> bool {
-    tree.at("workspace.host").is_some()
+pub fn names_workspace(tree: &Node, profile: Option<&str>, environment: &Settings) -> Result<bool> {
+    Ok(tree.at("workspace.host").is_some()
         || variable(environment, "DATABRICKS_HOST").is_some()
         || profile_name(tree, profile, environment).is_some()
+        || default_profile(tree, environment)?.is_some())
 }
 
 fn profiles(environment: &Settings) -> Result<BTreeMap<String, Settings>> {
@@ -99,7 +111,10 @@ impl Credentials {
                 variable(environment, &format!("DATABRICKS_{}", key.to_uppercase()))?.into(),
             ))
         });
-        let mut profile = profile_name(tree, profile_flag, environment).map(String::from);
+        let mut profile = match profile_name(tree, profile_flag, environment) {
+            Some(name) => Some(name.into()),
+            None => default_profile(tree, environment)?,
+        };
         let mut settings: Settings = match &profile {
             Some(name) => profiles(environment)?
                 .remove(name)

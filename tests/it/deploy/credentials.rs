@@ -61,3 +61,12 @@ fn https_needs_a_certificate_that_the_system_trusts() {
     bundle.bundle("plan").expect(1).says("certificate");
     super::deploys_to_an_empty_plan(&bundle.env("SSL_CERT_FILE", "authority.pem"), "");
 }
+
+#[test]
+fn the_default_profile_names_the_workspace() {
+    let workspace = Workspace::start();
+    let profiles = format!("[DEFAULT]\nhost = {}\ntoken = good-token", workspace.host());
+    let bundle = Scratch::fixture("deployed").env("DATABRICKS_CONFIG_FILE", "../profiles");
+    bundle.file("../profiles", profiles).bundle("deploy").expect(0).says(&workspace.host());
+    assert!(!workspace.jobs().is_empty());
+}

@@ -181,3 +181,34 @@ os.waitpid(pid, 0)";
     bundle.shell("python3 interrupt.py").expect(0);
     bundle.bundle("deploy --local --auto-approve").expect(0);
 }
+
+#[test]
+fn a_type_of_resource_that_is_not_known_stops_the_deploy() {
+    let config = "bundle: {name: b}\nresources:\n  quantum_engines: {q: {name: q}}";
+    let bundle = crate::support::Scratch::empty().file("databricks.yml", config);
+    bundle.bundle("deploy --local").expect(1).says("databricks.yml:3: `quantum_engines`");
+    let workspace = super::Workspace::start();
+    workspace.connect(bundle).bundle("deploy").expect(1).says("`quantum_engines`");
+}
+
+#[test]
+fn a_flag_that_would_do_nothing_is_refused() {
+    let config = "bundle: {name: b}
+variables: {day: {default: monday}}
+resources:
+  jobs: {j: {name: j, parameters: [{name: day, default: '${var.day}'}], tasks: [{task_key: t, condition_task: {op: EQUAL_TO, left: a, right: b}}]}}
+  pipelines: {p: {name: p, serverless: true, catalog: c, schema: s, libraries: [{file: {path: p.sql}}]}}";
+    let workspace = super::Workspace::start();
+    let bundle = workspace
+        .connect(crate::support::Scratch::empty().file("databricks.yml", config).file("p.sql", ""));
+    bundle.bundle("deploy").expect(0);
+    for (line, words) in [
+        ("run j --remote --var day=tuesday", "deployed with another value of `day`"),
+        ("run p --remote --params a=1", "takes no `--params`"),
+        ("run j --refresh t", "nothing to refresh"),
+        ("run j -p work", "add `--remote`"),
+        ("serve --var day=tuesday", "cannot change a deployed job"),
+    ] {
+        bundle.bundle(line).expect(2).says(words);
+    }
+}

@@ -156,6 +156,8 @@ impl Scratch {
             ),
         );
         command
+            // A developer's own default profile must never get a test's deploy.
+            .env("DATABRICKS_CONFIG_FILE", "/dev/null")
             .env("BUNDLE_CACHE_DIR", repository().join("target/test-cache"))
             .envs(self.environment.iter().cloned())
             .current_dir(&self.root);
