@@ -267,6 +267,7 @@ pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
     plan::warn_of_undeclared(&first);
     let times =
         backfill::times(&first, args.from, args.to).map_err(|error| usage(error.to_string()))?;
+    warn_of_skipped_times(&first, args);
     if times.is_empty() {
         return Err(usage(if args.to < args.from {
             "`--to` is before `--from`"
@@ -303,6 +304,22 @@ pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
         ));
     }
     Ok(runs.len() == times.len() && runs.iter().all(is_good))
+}
+
+fn warn_of_skipped_times(plan: &Plan, args: &BackfillArgs) {
+    for schedule in &plan.schedules {
+        let Some((cron, zone)) = schedule.timetable() else { continue };
+        for time in cron.skipped_times(args.from, args.to, &zone) {
+            note(format_args!(
+                "{}: daylight saving skips {} in {}, so it gets no run; `bundle run {} --date {}` makes one",
+                super::style::paint(super::style::CAUTION, "warning"),
+                time.strftime("%Y-%m-%d %H:%M"),
+                schedule.time_zone,
+                plan.job.key,
+                time.date()
+            ));
+        }
+    }
 }
 
 /// Starts an engine, lets `submit` give it work, and returns when every run has ended, child runs included.

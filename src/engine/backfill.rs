@@ -4,9 +4,7 @@ use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Cause, Engine};
-use crate::language::cron::Cron;
-use crate::language::time_zone;
-use crate::plan::{Inputs, Plan};
+use crate::plan::{Inputs, Plan, Schedule};
 use crate::store::{Run, Trigger};
 
 const MOST_RUNS: usize = 10_000;
@@ -17,10 +15,7 @@ pub fn times(plan: &Plan, first: Timestamp, last: Timestamp) -> Result<Vec<Times
         times.take_while(|time| *time <= last).take(MOST_RUNS + 1).collect::<Vec<_>>()
     };
     let just_before = first.checked_sub(SignedDuration::from_nanos(1))?;
-    let scheduled = plan
-        .schedules
-        .iter()
-        .filter_map(|it| Some((it.cron.parse::<Cron>().ok()?, time_zone::parse(&it.time_zone)?)));
+    let scheduled = plan.schedules.iter().filter_map(Schedule::timetable);
     let mut times: Vec<Timestamp> = scheduled
         .flat_map(|(cron, zone)| within(&mut cron.times_after(just_before, &zone)))
         .collect();

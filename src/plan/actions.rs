@@ -352,7 +352,17 @@ impl Planner<'_> {
         file.and_then(|file| file.path.parent()).map_or(".".into(), |folder| self.relative(folder))
     }
 
-    /// `at` is on the logical date, as `ds` has it.
+    /// The date in `zone` at the logical time. A bare date, as from `--date`, is that date anywhere.
+    fn logical_date(&self, zone: &TimeZone) -> jiff::civil::Date {
+        let logical = self.plan.inputs.logical_time;
+        let in_utc = TimeZone::UTC.to_datetime(logical);
+        let is_scheduled = self.plan.schedules.iter().any(|it| it.fires_at(logical));
+        if in_utc.time() == jiff::civil::Time::midnight() && !is_scheduled {
+            return in_utc.date();
+        }
+        zone.to_datetime(logical).date()
+    }
+
     fn awaited_time(&self, probe: &Node) -> Result<jiff::Timestamp, PlanError> {
         let logical = self.plan.inputs.logical_time;
         let until = match self.read.text_at(probe, "at")? {
@@ -362,9 +372,8 @@ impl Planner<'_> {
                     .text_at(probe, "timezone_id")?
                     .and_then(|id| time_zone::parse(&id))
                     .unwrap_or(TimeZone::UTC);
-                at.parse().and_then(|at| {
-                    zone.to_timestamp(TimeZone::UTC.to_datetime(logical).date().to_datetime(at))
-                })
+                at.parse()
+                    .and_then(|at| zone.to_timestamp(self.logical_date(&zone).to_datetime(at)))
             }
             None => {
                 SignedDuration::try_from_secs_f64(self.read.number(probe, "after")?.unwrap_or(0.0))

@@ -17,7 +17,8 @@ mod template;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -29,7 +30,9 @@ pub use shown::ShownPlan;
 pub use stand_ins::{USER_NAME, local_id};
 pub use template::Template;
 
+use crate::language::cron::Cron;
 use crate::language::sensitive::Secret;
+use crate::language::time_zone;
 use crate::model::RunIf;
 use crate::model::graph::TaskGraph;
 
@@ -199,6 +202,18 @@ impl Plan {
             self.tasks.len(),
             edges.filter_map(|(edge, child)| Some((*positions.get(&edge.task_key)?, child))),
         )
+    }
+}
+
+impl Schedule {
+    pub fn timetable(&self) -> Option<(Cron, TimeZone)> {
+        Some((self.cron.parse().ok()?, time_zone::parse(&self.time_zone)?))
+    }
+
+    fn fires_at(&self, time: Timestamp) -> bool {
+        let Ok(before) = time.checked_sub(SignedDuration::from_secs(1)) else { return false };
+        self.timetable()
+            .is_some_and(|(cron, zone)| cron.times_after(before, &zone).next() == Some(time))
     }
 }
 

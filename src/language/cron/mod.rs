@@ -59,6 +59,23 @@ impl Cron {
             .filter(move |time| *time > after)
     }
 
+    /// The first time that it would fire in each hour that daylight saving skips between the two.
+    pub fn skipped_times(
+        &self,
+        first: Timestamp,
+        last: Timestamp,
+        zone: &TimeZone,
+    ) -> Vec<DateTime> {
+        let changes = zone.following(first).take_while(|change| change.timestamp() <= last);
+        changes.filter_map(|change| self.skipped_by(change.timestamp(), zone)).collect()
+    }
+
+    fn skipped_by(&self, change: Timestamp, zone: &TimeZone) -> Option<DateTime> {
+        let second = SignedDuration::from_secs(1);
+        let gap_start = zone.to_offset(change - second).to_datetime(change);
+        self.next_wall_time(gap_start - second).filter(|time| *time < zone.to_datetime(change))
+    }
+
     pub fn ever_fires(&self) -> bool {
         self.wall_times_after(jiff::civil::date(1969, 12, 31).at(23, 59, 59, 0)).next().is_some()
     }
@@ -66,14 +83,10 @@ impl Cron {
     /// A time of day at which this fires and that some change of clocks in `year` skips or repeats.
     pub fn time_lost_to_daylight_saving(&self, zone: &TimeZone, year: i16) -> Option<Time> {
         let start = zone.to_timestamp(Date::new(year, 1, 1).ok()?.into()).ok()?;
-        zone.following(start).take(2).find_map(|change| {
-            let before = zone.to_offset(change.timestamp() - SignedDuration::from_secs(1));
-            let (from, to) =
-                (before.to_datetime(change.timestamp()), zone.to_datetime(change.timestamp()));
-            let first = self.wall_times_after(from - SignedDuration::from_secs(1)).next()?;
-            // An hourly schedule only shows a gap; one that names the hour loses a whole run.
-            (first < to && self.hours.len() < 12).then(|| first.time())
-        })
+        let lost =
+            zone.following(start).take(2).find_map(|it| self.skipped_by(it.timestamp(), zone))?;
+        // An hourly schedule only shows a gap; one that names the hour loses a whole run.
+        (self.hours.len() < 12).then(|| lost.time())
     }
 
     fn wall_times_after(&self, after: DateTime) -> impl Iterator<Item = DateTime> + '_ {

@@ -143,3 +143,26 @@ fn every_dynamic_value_is_filled_in() {
         .says(expected)
         .says("SUCCESS_WITH_FAILURES");
 }
+
+#[test]
+fn a_time_sensor_waits_on_the_date_of_its_own_zone() {
+    let until = |schedule: &str, date: &str| {
+        let sensor =
+            "{task_key: t, sensor_task: {time: {at: '23:00', timezone_id: America/Sao_Paulo}}}";
+        let plan = Scratch::jobs(&format!("j: {{tasks: [{sensor}], {schedule}}}"))
+            .json(&format!("plan j --date {date}"), 0);
+        plan["tasks"][0]["action"]["probe"]["until"].clone()
+    };
+    let at_nine =
+        "schedule: {quartz_cron_expression: '0 0 21 * * ?', timezone_id: America/Sao_Paulo}";
+    assert_eq!(until("", "2026-05-02T01:00:00Z"), "2026-05-02T02:00:00Z");
+    assert_eq!(until(at_nine, "2026-05-02T00:00:00Z"), "2026-05-02T02:00:00Z");
+    assert_eq!(until("", "2026-05-01"), "2026-05-02T02:00:00Z");
+}
+
+#[test]
+fn a_backfill_tells_of_a_time_that_daylight_saving_skips() {
+    let job = "j: {schedule: {quartz_cron_expression: '0 30 2 * * ?', timezone_id: Europe/Berlin}, tasks: [{task_key: t, command_task: {command: ['true']}}]}";
+    let said = Scratch::jobs(job).bundle("backfill j --from 2026-03-28 --to 2026-03-30").expect(0);
+    said.says("daylight saving skips 2026-03-29 02:30 in Europe/Berlin");
+}
