@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::rule::{Kind, Subject};
+use super::rule::{Kind, Subject, Watch};
 use super::{Armed, Progress, Triggers};
 use crate::engine::service::Handle;
 use crate::engine::{Cause, Engine, now};
@@ -231,8 +231,33 @@ impl Armed {
         self.fire(key, engine, progress, cause).map(|()| Some(time))
     }
 
+    /// An overwritten file is not new. But one that changed while nobody watched may have gone and come back.
+    fn note_overwrites(&mut self, key: &str, engine: &Engine, listing: &Listing) -> Result<()> {
+        let has_watched = std::mem::replace(&mut self.has_listed, true);
+        let Kind::Watch(Watch { subject: Subject::Files(_), .. }) = &self.rule.kind else {
+            return Ok(());
+        };
+        let Some(seen) = &mut self.progress.seen else { return Ok(()) };
+        let mut has_changed = false;
+        for (name, stamp) in listing {
+            if seen.get(name).is_some_and(|known| known != stamp) {
+                has_changed = true;
+                if has_watched {
+                    seen.insert(name.clone(), *stamp)
+                } else {
+                    seen.remove(name)
+                };
+            }
+        }
+        if has_changed {
+            self.progress.put(engine.store, key)?;
+        }
+        Ok(())
+    }
+
     /// What is there at the first listing does not count.
     fn observe(&mut self, key: &str, engine: &mut Engine, listing: Listing) -> Result<()> {
+        self.note_overwrites(key, engine, &listing)?;
         let Kind::Watch(watch) = &self.rule.kind else { return Ok(()) };
         let returned =
             self.progress.gone.extract_if(.., |name, stamp| listing.get(name) == Some(stamp));

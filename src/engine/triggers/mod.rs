@@ -48,6 +48,8 @@ struct Armed {
     /// When it next needs attention.
     due: Option<Millis>,
     pending: watch::Pending,
+    /// Whether this process has seen a listing.
+    has_listed: bool,
     problem: Option<String>,
 }
 
@@ -180,6 +182,7 @@ impl Armed {
             due: (!rule.is_paused).then_some(now),
             rule,
             progress,
+            has_listed: false,
             pending: Default::default(),
             problem,
         })

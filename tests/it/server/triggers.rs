@@ -333,3 +333,21 @@ fn what_happens_while_no_server_runs_is_kept_or_dropped_as_documented() {
     wait_for_listings(&bundle, "seen", 2);
     assert_eq!(server.runs("paused").len(), 0);
 }
+
+#[test]
+fn a_name_that_came_back_while_the_server_was_down_fires() {
+    let job = "j: {name: j, trigger: {file_arrival: {url: /Volumes/c/s/v/}}, tasks: [{task_key: t, command_task: {command: ['true']}}]}";
+    let (bundle, folder) = (Scratch::jobs(job), ".databricks/local/data/default/Volumes/c/s/v");
+    let server = Served::deployed(&bundle);
+    // What is there at the first listing does not count, so files come until one does.
+    let mut number = 0;
+    eventually("a first run", || {
+        number += 1;
+        bundle.write(&format!("{folder}/{}.csv", number / 100), "monday");
+        !server.runs("j").is_empty()
+    });
+    let runs = server.runs("j").len();
+    drop(server);
+    bundle.shell(&format!("cd {folder}; rm *; echo tuesday > 0.csv")).expect(0);
+    assert_eq!(Served::start(&bundle).nth_run("j", runs + 1)["trigger"], "FILE_ARRIVAL");
+}
