@@ -52,11 +52,7 @@ impl Engine<'_> {
             super::external::key_today(self.store, &work.run, &settings.job)?,
         );
         // After a crash the child carries on from where it was, so that none of its finished tasks runs again.
-        let resumed = work
-            .interrupted
-            .map(|attempt| self.store.run_started_by(attempt))
-            .transpose()?
-            .flatten();
+        let resumed = self.interrupted_child(work)?;
         let duplicate = name
             .as_ref()
             .map(|name| self.store.run_named(&work.run.target, &job, name))
@@ -111,6 +107,22 @@ impl Engine<'_> {
         let mut plan = self.jobs.plan(&earlier.target, &earlier.job, self.inputs_of(&earlier)?)?;
         plan.inherit_secrets(&work.plan);
         Ok((self.repair(earlier.id, plan, rerun, parent_attempt)?, false))
+    }
+
+    /// An attempt may itself have been cut off before it took the child over, so this looks further back.
+    fn interrupted_child(&self, work: &Work) -> Result<Option<Run>> {
+        let Some(last) = work.interrupted else { return Ok(None) };
+        if let Some(child) = self.store.run_started_by(last)? {
+            return Ok(Some(child));
+        }
+        let (label, attempts) = (work.attempt.label(), self.store.attempts(work.run.id)?);
+        let earlier = attempts.iter().rev().filter(|it| it.id < last && it.label() == label);
+        for attempt in earlier.take_while(|it| it.is_interrupted) {
+            if let Some(child) = self.store.run_started_by(attempt.id)? {
+                return Ok(Some(child));
+            }
+        }
+        Ok(None)
     }
 
     /// Cancels the child. Its end then ends the task.

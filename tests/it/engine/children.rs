@@ -145,3 +145,31 @@ fn a_rename_during_a_run_keeps_its_history_its_limit_and_its_child() {
     assert!(first.wait().unwrap().success());
     assert_eq!(bundle.json("runs list new", 0).as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn a_repair_that_was_killed_before_it_reached_the_child_starts_no_second_one() {
+    let jobs = "child: {tasks: [{task_key: pay, command_task: {command: [sh, -c, 'echo paid >> out']}},
+  {task_key: slow, depends_on: [{task_key: pay}], command_task: {command: [sh, -c, 'test -e ok || { touch ok; sleep 60; }']}}]},
+parent: {tasks: [{task_key: t, run_job_task: {job_id: '${resources.jobs.child.id}'}}]}";
+    let bundle = Scratch::jobs(jobs);
+    let mut running = bundle.spawn("run parent");
+    crate::support::eventually("the child's last task", || bundle.root.join("ok").exists());
+    running.kill().unwrap();
+    running.wait().unwrap();
+    crate::support::eventually("the interruption", || {
+        bundle.bundle("runs list").stdout.matches("FAILED").count() == 2
+    });
+
+    // What such a repair leaves: one more interrupted attempt, with no child.
+    let store = bundlec::store::Store::open(&bundle.root.join(".databricks/local")).unwrap();
+    let first = store.attempts(1).unwrap().remove(0);
+    let second = bundlec::store::Attempt {
+        id: first.id + 1,
+        number: 1,
+        output: Default::default(),
+        ..first
+    };
+    store.put_attempt(&second).unwrap();
+    bundle.bundle("repair 1").expect(0);
+    assert_eq!(bundle.read("out"), "paid\n");
+}
