@@ -3,6 +3,7 @@
 pub mod cron;
 pub mod notebook;
 pub mod python;
+mod python_depth;
 pub mod reference;
 pub mod schema;
 pub mod sensitive;

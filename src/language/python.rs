@@ -7,6 +7,8 @@ use ruff_python_ast::{Expr, ExprCall, Mod, Stmt, StmtFor, StmtIf};
 use ruff_python_parser::Mode;
 use ruff_text_size::{Ranged, TextSize};
 
+use super::python_depth::is_too_deep;
+
 /// A name in the code, with its line in the file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mention {
@@ -46,6 +48,10 @@ impl Usage {
     /// Adds a piece of code that starts at `first_line` of its file.
     pub fn read(&mut self, code: &str, first_line: usize, is_cell: bool) {
         let mode = if is_cell { Mode::Ipython } else { Mode::Module };
+        if is_too_deep(code, mode) {
+            self.is_dynamic = true;
+            return;
+        }
         let parsed = ruff_python_parser::parse(code, mode.into());
         let mut reader = Reader { usage: self, code, first_line, line_ends: None, guards: 0 };
         match parsed.map(|it| it.into_syntax()) {
@@ -239,6 +245,9 @@ impl<'a> Visitor<'a> for Reader<'_> {
 
 /// The literal `name` that a `setup.py` passes to `setup`.
 pub fn setup_name(code: &str) -> Option<String> {
+    if is_too_deep(code, Mode::Module) {
+        return None;
+    }
     ruff_python_parser::parse_module(code).ok()?.suite().iter().find_map(|statement| {
         let call = statement.as_expr_stmt()?.value.as_call_expr()?;
         dotted(&call.func).1.ends_with(&["setup"]).then(|| literal(call, "name", 0))?

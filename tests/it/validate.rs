@@ -235,3 +235,26 @@ fn a_fix_that_would_break_another_target_is_not_made() {
     bundle.bundle("validate --fix -t dev").expect(0).says("not-portable");
     assert_eq!(bundle.read("resources/nightly.yml"), before);
 }
+
+#[test]
+fn python_of_any_depth_is_checked_or_passed_over() {
+    let shapes = [
+        ("", "1 + ", ""),
+        ("", "-", ""),
+        ("", "(", ")"),
+        ("x", ".f(1, 2)", ""),
+        ("", "lambda a, b: ", ""),
+        ("", "[0, ", "]"),
+        ("", "1 if 2 else ", ""),
+    ];
+    for (start, opening, closing) in shapes {
+        for depth in [480, 990, 100_000] {
+            let end = if start.is_empty() { "1" } else { "" };
+            let code =
+                format!("y = {start}{}{end}{}", opening.repeat(depth), closing.repeat(depth));
+            let bundle =
+                Scratch::jobs("j: {tasks: [{task_key: t, notebook_task: {notebook_path: n.py}}]}");
+            bundle.notebook("n.py", &code).bundle("validate").expect(0);
+        }
+    }
+}
