@@ -74,7 +74,7 @@ impl Observer for Log<'_> {
 /// Nothing works without each of these threads, so the failure of one ends the server.
 fn spawn_vital(work: impl FnOnce() -> anyhow::Result<()> + Send + 'static) {
     std::thread::spawn(move || {
-        if let Err(error) = work() {
+        if let Err(error) = crate::contain(work) {
             note(format_args!("{}: {error:#}", paint(style::BAD, "error")));
             std::process::exit(1);
         }

@@ -27,7 +27,7 @@ pub use recovery::recover;
 use crate::language::sensitive::{Masker, Secret};
 use crate::plan::{Action, Inputs, Plan, Probe, Sensor};
 use crate::runtime::spark::Holder;
-use crate::runtime::{Runtime, Session, Setup, Stopper};
+use crate::runtime::{Runtime, Session, Setup, Stopper, open_files};
 use crate::store::owner::{self, Owner};
 use crate::store::{Attempt, Millis, Run, Store};
 use crate::tasks::{self, Report};
@@ -134,7 +134,7 @@ impl<'a> Engine<'a> {
                 owner.tasks_lock().with_context(cannot)?,
             )?),
             owner,
-            machine: Machine::new(workers),
+            machine: Machine::new(workers.min(open_files::most_tasks())),
             events: VecDeque::new(),
             inbox,
             outbox,
@@ -376,17 +376,18 @@ impl<'a> Engine<'a> {
             let Work { attempt, action, run, plan, values, .. } = work;
             let mut session = Session::new(runtime, stopper, log, label);
             session.masker = masker;
-            let report = tasks::execute(
-                session,
-                &action,
-                &tasks::Context { attempt: &attempt, run: &run, plan: &plan, values: &values },
-            );
+            let context =
+                tasks::Context { attempt: &attempt, run: &run, plan: &plan, values: &values };
+            let report = crate::contain(|| Ok(tasks::execute(session, &action, &context)))
+                .unwrap_or_else(|error| Report::failed(tasks::Fault::Execution, error.to_string()));
             outbox.send(Message::Report(step, report.into())).ok();
         };
-        std::thread::Builder::new()
-            .spawn(execute)
-            .context("cannot start a thread; try fewer `--workers`")
-            .map(drop)
+        if let Err(error) = std::thread::Builder::new().spawn(execute) {
+            self.working.remove(&step);
+            let message = format!("cannot start a thread: {error}; try fewer `--workers`");
+            self.report(step, Report::failed(tasks::Fault::Execution, message));
+        }
+        Ok(())
     }
 }
 

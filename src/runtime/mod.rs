@@ -4,6 +4,7 @@ mod cache;
 mod checkout;
 mod clouds;
 mod log;
+pub mod open_files;
 pub mod python;
 mod secrets;
 mod session;

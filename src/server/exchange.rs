@@ -1,12 +1,18 @@
 //! A request as its handler reads it, and the ways of answering.
 
+use std::io::{Read, Write};
+use std::path::Path;
+
 use anyhow::Result;
 use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, Multipart, Request as HttpRequest};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
+use futures_util::{Stream, StreamExt};
 use serde_json::{Map, Value as Json};
+use tempfile::NamedTempFile;
 
+use super::connections::LONGEST_SILENCE;
 use crate::language::reference::as_text;
 use crate::plan::PlanError;
 
@@ -79,16 +85,60 @@ pub(super) struct Request {
     pub headers: HeaderMap,
     /// The query, with the fields of a JSON body or a form over it.
     pub arguments: Json,
-    /// The body, or the `content` part of a multipart one.
+    /// The body, unless it is an upload.
     pub content: Bytes,
+    /// The body of a call that sends a file, or the `content` part of a multipart one.
+    pub upload: Option<NamedTempFile>,
 }
 
 fn pairs(text: &[u8]) -> impl Iterator<Item = (String, Json)> {
     form_urlencoded::parse(text).map(|(name, value)| (name.into(), value.into()))
 }
 
+fn too_large(limit: usize) -> anyhow::Error {
+    refuse(413, "REQUEST_TOO_LARGE", format!("The body is larger than {} MiB.", limit >> 20))
+}
+
+async fn in_time<T>(reading: impl Future<Output = T>) -> Result<T> {
+    let read = tokio::time::timeout(LONGEST_SILENCE, reading).await;
+    read.map_err(|_| refuse(408, "DEADLINE_EXCEEDED", "The body stopped coming."))
+}
+
+async fn copy<E: std::fmt::Display>(
+    body: impl Stream<Item = Result<Bytes, E>>,
+    place: &mut impl Write,
+    limit: usize,
+) -> Result<()> {
+    let (mut body, mut length) = (std::pin::pin!(body), 0);
+    while let Some(piece) = in_time(body.next()).await? {
+        let piece = piece.map_err(malformed)?;
+        length += piece.len();
+        anyhow::ensure!(length <= limit, too_large(limit));
+        place.write_all(&piece)?;
+    }
+    Ok(())
+}
+
+/// A piece at a time, as the client takes them.
+pub(super) fn download(path: &Path) -> Result<Response> {
+    let mut file = std::fs::File::open(path)?;
+    let facts = file.metadata()?;
+    anyhow::ensure!(facts.is_file(), invalid("A folder cannot be downloaded."));
+    let pieces = std::iter::from_fn(move || {
+        let mut piece = Vec::new();
+        match Read::by_ref(&mut file).take(256 << 10).read_to_end(&mut piece) {
+            Ok(0) => None,
+            read => Some(read.map(|_| piece)),
+        }
+    });
+    let body = Body::from_stream(futures_util::stream::iter(pieces));
+    let mut response = reply(200, "application/octet-stream", body);
+    response.headers_mut().insert("content-length", facts.len().into());
+    Ok(response)
+}
+
 impl Request {
-    pub async fn read(request: HttpRequest) -> Result<Request> {
+    pub async fn read(request: HttpRequest, folder_for_uploads: &Path) -> Result<Request> {
         let (method, path, headers) =
             (request.method().clone(), request.uri().path().to_string(), request.headers().clone());
         let mut arguments: Map<String, Json> =
@@ -98,43 +148,52 @@ impl Request {
         let is_multipart = path == "/api/2.0/workspace/import"
             && header(&headers, "content-type").starts_with("multipart/");
         let limit = if is_file || is_multipart { LARGEST_UPLOAD } else { LARGEST_BODY };
-        let too_large = || {
-            refuse(
-                413,
-                "REQUEST_TOO_LARGE",
-                format!("The body is larger than {} MiB.", limit >> 20),
-            )
-        };
         anyhow::ensure!(
             header(&headers, "content-length").parse().unwrap_or(0) <= limit,
-            too_large()
+            too_large(limit)
         );
 
-        let mut content = Bytes::new();
+        let (mut content, mut upload) = (Vec::new(), None);
         if is_multipart {
             let mut parts = Multipart::from_request(request, &()).await.map_err(malformed)?;
-            while let Some(part) = parts.next_field().await.map_err(malformed)? {
-                match part.name().unwrap_or_default().to_string() {
-                    name if name == "content" => content = part.bytes().await.map_err(malformed)?,
-                    name => {
-                        drop(arguments.insert(name, part.text().await.map_err(malformed)?.into()))
-                    }
+            let mut room = LARGEST_BODY;
+            while let Some(part) = in_time(parts.next_field()).await?.map_err(malformed)? {
+                let name = part.name().unwrap_or_default().to_string();
+                if name == "content" {
+                    let file = upload.insert(NamedTempFile::new_in(folder_for_uploads)?);
+                    copy(part, file, limit).await?;
+                } else {
+                    let mut text = Vec::new();
+                    copy(part, &mut text, room).await?;
+                    room = room
+                        .checked_sub(name.len() + text.len() + 64)
+                        .ok_or_else(|| too_large(LARGEST_BODY))?;
+                    arguments.insert(name, String::from_utf8_lossy(&text).into());
                 }
             }
+        } else if is_file {
+            let file = upload.insert(NamedTempFile::new_in(folder_for_uploads)?);
+            copy(request.into_body().into_data_stream(), file, limit).await?;
         } else {
-            content =
-                axum::body::to_bytes(request.into_body(), limit).await.map_err(|_| too_large())?;
+            copy(request.into_body().into_data_stream(), &mut content, limit).await?;
             // The API takes JSON whatever its type says, since `curl -d` calls it a form.
             if !path.starts_with("/api/") && !path.starts_with("/auth/") {
                 arguments.extend(pairs(&content).filter(|_| !path.starts_with("/webhooks/")));
-            } else if !is_file && !content.is_empty() {
+            } else if !content.is_empty() {
                 let fields = serde_json::from_slice::<Map<String, Json>>(&content);
                 arguments.extend(fields.map_err(|error| {
                     malformed(format!("The body is not a JSON object: {error}"))
                 })?);
             }
         }
-        Ok(Request { method, path, headers, arguments: arguments.into(), content })
+        Ok(Request {
+            method,
+            path,
+            headers,
+            arguments: arguments.into(),
+            content: content.into(),
+            upload,
+        })
     }
 
     pub fn segments(&self) -> Vec<&str> {

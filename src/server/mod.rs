@@ -3,6 +3,7 @@
 
 pub mod access;
 mod api;
+mod connections;
 mod control;
 mod dashboard;
 mod exchange;
@@ -15,7 +16,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use axum::extract::{DefaultBodyLimit, Request as HttpRequest, State};
 use axum::response::Response;
-use axum::serve::ListenerExt;
 use serde_json::json;
 
 use crate::config::settings::Settings;
@@ -57,9 +57,7 @@ impl Server {
             .max_blocking_threads(MOST_THREADS)
             .build()?
             .block_on(async {
-                let listener = tokio::net::TcpListener::from_std(listener)?
-                    .tap_io(|stream| stream.set_nodelay(true).unwrap_or_default());
-                Ok(axum::serve(listener, routes).await?)
+                connections::serve(tokio::net::TcpListener::from_std(listener)?, routes).await
             })
     }
 
@@ -93,7 +91,7 @@ async fn answer(State(server): State<Arc<Server>>, request: HttpRequest) -> Resp
     let path = request.uri().path().to_string();
     let answered = async {
         server.access.admit(&request)?;
-        let request = Request::read(request).await?;
+        let request = Request::read(request, &server.state).await?;
         tokio::task::spawn_blocking(move || server.route(&request)).await?
     };
     let is_for_a_program = ["/api/", "/auth/", "/webhooks/", "/health", "/.well-known/"]

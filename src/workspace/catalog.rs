@@ -216,6 +216,12 @@ impl JobSource for Catalog<'_> {
     }
 
     fn plan(&self, target: &str, key: &str, inputs: Inputs) -> Result<Plan> {
+        crate::contain(|| self.plan_deployed(target, key, inputs))
+    }
+}
+
+impl Catalog<'_> {
+    fn plan_deployed(&self, target: &str, key: &str, inputs: Inputs) -> Result<Plan> {
         let gate = snapshots::gate(self.store.folder(), target)?;
         gate.lock_shared()?;
         let resource = self.store.resource_keyed(target, key)?;

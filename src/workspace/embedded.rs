@@ -1,6 +1,6 @@
 //! The embedded side: resources in the state database, and files in a folder beside it.
 
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -52,6 +52,24 @@ impl Embedded {
     pub fn make_folder(&self, path: &str) -> std::io::Result<()> {
         std::fs::create_dir_all(self.place(path))
             .map(|()| snapshots::outdate(&self.state, &self.target))
+    }
+
+    /// A file is replaced, never written over, so that the links in a run's snapshot keep the old content.
+    pub fn write_from(&self, path: &str, mut content: impl Read, overwrite: bool) -> Result<bool> {
+        self.with_store(|_| Ok(()))?;
+        let place = self.place(path);
+        std::fs::create_dir_all(place.parent().context("a file needs a name")?)?;
+        let mut draft = tempfile::NamedTempFile::new_in(&self.state)?;
+        std::io::copy(&mut content, draft.as_file_mut())?;
+        // A script may be the program of a `command_task`.
+        draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        let placed = if overwrite { draft.persist(place) } else { draft.persist_noclobber(place) };
+        match placed {
+            Ok(_) => snapshots::outdate(&self.state, &self.target),
+            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => return Ok(false),
+            Err(failure) => return Err(failure.into()),
+        }
+        Ok(true)
     }
 
     /// A key that is taken gets the id as a suffix.
@@ -152,21 +170,8 @@ impl Workspace for Embedded {
         Ok(Some(gate))
     }
 
-    /// A file is replaced, never written over, so that the links in a run's snapshot keep the old content.
     fn write(&self, path: &str, content: &[u8], overwrite: bool) -> Result<bool> {
-        self.with_store(|_| Ok(()))?;
-        let place = self.place(path);
-        std::fs::create_dir_all(place.parent().context("a file needs a name")?)?;
-        let mut draft = tempfile::NamedTempFile::new_in(&self.state)?;
-        draft.write_all(content)?;
-        // A script may be the program of a `command_task`.
-        draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-        match if overwrite { draft.persist(place) } else { draft.persist_noclobber(place) } {
-            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-            other => {
-                Ok(other.map(|_| snapshots::outdate(&self.state, &self.target)).map(|()| true)?)
-            }
-        }
+        self.write_from(path, content, overwrite)
     }
 
     fn delete(&self, path: &str, deletion: Deletion) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Workspace files and volumes. A notebook is stored with its extension, and answers to its name with or without it.
 
-use std::io::ErrorKind;
+use std::io::{BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -12,7 +12,7 @@ use super::no_route;
 use crate::config::files::{Disk, Files};
 use crate::language::notebook::{self, EXTENSIONS};
 use crate::server::Call;
-use crate::server::exchange::{self, decoded, header, invalid, missing, refuse};
+use crate::server::exchange::{self, Request, decoded, invalid, missing, refuse};
 use crate::workspace::{Workspace, in_workspace};
 
 /// Each language, its extension and its comment marker.
@@ -35,16 +35,13 @@ pub(super) fn route(call: &Call, method: &str, segments: &[&str]) -> Result<Resp
     if method == "GET" && path.ends_with("/deployment.json") {
         workspace.collect_task_files()?;
     }
-    let download = |place: PathBuf| {
-        Ok(exchange::reply(200, "application/octet-stream", std::fs::read(place)?))
-    };
     let answer = || match (method, segments) {
         ("POST", ["workspace", "mkdirs"]) => {
             Ok(workspace.make_folder(&path).map(|()| json!({}))?)
         }
         ("POST", ["workspace", "import"]) => import(call, &path),
         ("POST", ["workspace-files", ..]) | ("PUT", ["fs", ..]) => {
-            write(call, &path, &request.content)
+            write(call, &path, content_of(request)?)
         }
         ("POST", ["workspace", "delete"]) | ("DELETE", ["fs", ..]) => delete(call, &path),
         ("GET", ["workspace", "export"]) => {
@@ -68,7 +65,7 @@ pub(super) fn route(call: &Call, method: &str, segments: &[&str]) -> Result<Resp
     };
     let is_download = method == "GET" && (segments[0] == "fs" || request.flag("direct_download"));
     let response = if is_download {
-        find(call, &path).and_then(|(_, place)| download(place))
+        find(call, &path).and_then(|(_, place)| exchange::download(&place))
     } else {
         answer().map(|it| exchange::json(200, &it))
     };
@@ -121,8 +118,9 @@ fn status(path: &str, place: &Path) -> Json {
     status
 }
 
-fn write(call: &Call, path: &str, content: &[u8]) -> Result<Json> {
-    let is_written = call.server.workspace.write(path, content, call.request.flag("overwrite"))?;
+fn write(call: &Call, path: &str, content: impl Read) -> Result<Json> {
+    let is_written =
+        call.server.workspace.write_from(path, content, call.request.flag("overwrite"))?;
     ensure!(
         is_written,
         refuse(409, "RESOURCE_ALREADY_EXISTS", format!("Path ({path}) already exists."))
@@ -130,16 +128,19 @@ fn write(call: &Call, path: &str, content: &[u8]) -> Result<Json> {
     Ok(json!({}))
 }
 
+fn content_of(request: &Request) -> Result<Box<dyn BufRead>> {
+    if let Some(upload) = &request.upload {
+        return Ok(Box::new(BufReader::new(upload.reopen()?)));
+    }
+    let encoded = request.text("content").unwrap_or_default().replace(char::is_whitespace, "");
+    let bytes =
+        BASE64_STANDARD.decode(encoded).map_err(|_| invalid("`content` is not base 64."))?;
+    Ok(Box::new(Cursor::new(bytes)))
+}
+
 fn import(call: &Call, path: &str) -> Result<Json> {
     let request = call.request;
-    let content = match request.text("content").unwrap_or_default() {
-        _ if header(&request.headers, "content-type").starts_with("multipart/") => {
-            request.content.to_vec()
-        }
-        encoded => BASE64_STANDARD
-            .decode(encoded.replace(char::is_whitespace, ""))
-            .map_err(|_| invalid("`content` is not base 64."))?,
-    };
+    let mut content = content_of(request)?;
     let with_extension = |extension: &str| {
         format!("{}.{extension}", path.strip_suffix(&format!(".{extension}")).unwrap_or(path))
     };
@@ -147,13 +148,16 @@ fn import(call: &Call, path: &str) -> Result<Json> {
         request.text("format").as_deref().unwrap_or("SOURCE"),
         LANGUAGES.iter().find(|it| request.arguments["language"] == it[0]),
     ) {
-        ("AUTO" | "RAW", _) => write(call, path, &content),
-        ("JUPYTER", _) => write(call, &with_extension("ipynb"), &content),
+        ("AUTO" | "RAW", _) => write(call, path, content),
+        ("JUPYTER", _) => write(call, &with_extension("ipynb"), content),
         ("SOURCE", Some([_, extension, marker])) => {
             let header = format!("{marker} {}", notebook::HEADER);
-            let start =
-                if content.starts_with(header.as_bytes()) { String::new() } else { header + "\n" };
-            write(call, &with_extension(extension), &[start.as_bytes(), &content].concat())
+            let start = if content.fill_buf()?.starts_with(header.as_bytes()) {
+                String::new()
+            } else {
+                header + "\n"
+            };
+            write(call, &with_extension(extension), start.as_bytes().chain(content))
         }
         ("SOURCE", None) => Err(invalid(
             "A notebook's source needs its `language`; use the format AUTO for a file.",

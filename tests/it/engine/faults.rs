@@ -169,3 +169,13 @@ fn a_full_disk_interrupts_the_run_and_a_repair_finishes_it() {
         .says("bundle repair");
     assert_eq!(results(&bundle.json("repair", 0)), "SUCCESS each=SUCCESS");
 }
+
+#[test]
+fn more_workers_than_open_files_allow_take_turns() {
+    let inputs = serde_json::json!((0..300).collect::<Vec<_>>());
+    let each = "{task_key: i, command_task: {command: [sleep, '0.2']}}";
+    let job = format!(
+        "j: {{tasks: [{{task_key: t, for_each_task: {{inputs: '{inputs}', concurrency: 100, task: {each}}}}}]}}"
+    );
+    Scratch::jobs(&job).shell("ulimit -n 512; bundle run j -q --workers 300").expect(0);
+}

@@ -139,3 +139,38 @@ fn a_made_up_token_is_private_and_lasts() {
         0o600
     );
 }
+
+#[test]
+fn idle_connections_fail_no_run_even_with_few_files() {
+    let bundle =
+        Scratch::jobs("j: {name: j, tasks: [{task_key: t, command_task: {command: ['true']}}]}");
+    let server = Served::deployed(&bundle);
+    let port = server.url.rsplit(':').next().unwrap().to_string();
+    drop(server);
+    let mut command = bundle.program("sh");
+    command.args(["-c", &format!("ulimit -n 400; exec bundle serve -q --port {port} 2>/dev/null")]);
+    let process = command.env("BUNDLE_SERVER_TOKEN", super::TOKEN).spawn().unwrap();
+    let server = Served { process, url: format!("http://127.0.0.1:{port}") };
+    let connect = || std::net::TcpStream::connect(format!("127.0.0.1:{port}"));
+    crate::support::eventually("the server", || connect().is_ok());
+
+    // More than its 50 places. The call is answered once the first have timed out.
+    let _idle: Vec<_> = (0..70).map(|_| connect().unwrap()).collect();
+    assert_eq!(server.ended(&server.run_now("j"))["state"]["result_state"], "SUCCESS");
+}
+
+#[test]
+fn a_large_file_goes_up_and_down_in_little_memory() {
+    let bundle = Scratch::jobs("");
+    let server = Served::start(&bundle);
+    let url = format!("{}/api/2.0/fs/files/Volumes/c/s/v/large", server.url);
+    let client = crate::support::http();
+    let sent =
+        client.put(&url).bearer_auth(super::TOKEN).body(vec![7_u8; 200 << 20]).send().unwrap();
+    assert_eq!(sent.status(), 200);
+    let fetched = client.get(&url).bearer_auth(super::TOKEN).send().unwrap().bytes().unwrap();
+    assert_eq!(fetched.len(), 200 << 20);
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
+    let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
+    assert!(peak.parse::<usize>().unwrap() < 150_000, "{peak} kB");
+}
