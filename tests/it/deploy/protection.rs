@@ -58,6 +58,8 @@ fn a_schema_takes_its_volumes_with_it() {
         .bundle("deploy --auto-approve")
         .expect(1)
         .says("would also delete `resources.volumes.v`");
+    configure(&bundle, &resources(&format!("s: {{{SALES}}}"), ""));
+    deploys_to_an_empty_plan(&bundle, "");
     configure(&bundle, &resources(&moved, ""));
     bundle.bundle("plan").expect(0).says("recreate volumes.v, and its data with it");
     deploys_to_an_empty_plan(&bundle, "--auto-approve");

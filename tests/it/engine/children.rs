@@ -149,7 +149,7 @@ fn a_rename_during_a_run_keeps_its_history_its_limit_and_its_child() {
 #[test]
 fn a_repair_that_was_killed_before_it_reached_the_child_starts_no_second_one() {
     let jobs = "child: {tasks: [{task_key: pay, command_task: {command: [sh, -c, 'echo paid >> out']}},
-  {task_key: slow, depends_on: [{task_key: pay}], command_task: {command: [sh, -c, 'test -e ok || { touch ok; sleep 60; }']}}]},
+  {task_key: slow, depends_on: [{task_key: pay}], command_task: {command: [sh, -c, 'test -e ok || { touch ok; sleep 60; }']}}]}
 parent: {tasks: [{task_key: t, run_job_task: {job_id: '${resources.jobs.child.id}'}}]}";
     let bundle = Scratch::jobs(jobs);
     let mut running = bundle.spawn("run parent");

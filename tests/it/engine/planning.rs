@@ -25,13 +25,14 @@ fn the_example_runs() {
     snapshot("run", &Scratch::fixture("weather").transcript(&lines));
 }
 
+/// It exits with the secret in capitals, since the secret itself would be masked.
 fn echo() -> Scratch {
     let jobs = "declares:
   parameters: [{name: a, default: job}, {name: b, default: job}]
   tasks: [{task_key: t, notebook_task: {notebook_path: echo.py, base_parameters: {b: task, c: '${var.api_token}'}}}]
 plain:
   tasks: [{task_key: t, notebook_task: {notebook_path: echo.py, base_parameters: {a: task, b: task}}}]";
-    let bundle = Scratch::jobs(jobs).notebook("echo.py", "for n in 'abcd': dbutils.widgets.text(n, 'code')\ndbutils.notebook.exit(' '.join(dbutils.widgets.get(n) for n in 'abcd'))");
+    let bundle = Scratch::jobs(jobs).notebook("echo.py", "for n in 'abcd': dbutils.widgets.text(n, 'code')\ndbutils.notebook.exit(' '.join(dbutils.widgets.get(n) for n in 'abcd').replace('s3cr3t', 'S3CR3T'))");
     let root = bundle.read("databricks.yml") + "variables: {api_token: ~}\n";
     bundle.file("databricks.yml", root)
 }
@@ -41,10 +42,10 @@ fn parameters_follow_their_precedence_and_stay_text() {
     let bundle = echo();
     assert_eq!(
         exit_value(
-            &bundle.json("run declares --var api_token=task --params 'a=x,{{job.id}}'", 0),
+            &bundle.json("run declares --var api_token=s3cr3t --params 'a=x,{{job.id}}'", 0),
             "t"
         ),
-        "x,{{job.id}} job task code"
+        "x,{{job.id}} job S3CR3T code"
     );
     assert_eq!(
         exit_value(&bundle.json(r#"run plain --notebook-params '{"a": "1", "d": "2"}'"#, 0), "t"),
@@ -75,7 +76,7 @@ fn a_saved_plan_runs_as_saved_and_a_printed_one_hides_secrets() {
         "databricks.yml",
         bundle.read("databricks.yml").replace("default: job", "default: edited"),
     );
-    assert_eq!(exit_value(&bundle.json("run --plan plan.json", 0), "t"), "saved job s3cr3t code");
+    assert_eq!(exit_value(&bundle.json("run --plan plan.json", 0), "t"), "saved job S3CR3T code");
     bundle.bundle("run --plan plan.json --params a=1").expect(2);
     bundle.write(
         "newer.json",
