@@ -94,6 +94,12 @@ fn each_field(
     }
 }
 
+/// The secret variables that its settings were deployed with.
+pub fn secrets_in(resource: &Resource) -> Vec<Secret> {
+    let values = super::items(&resource.settings[SOURCE_FIELD]["sensitive"]);
+    values.iter().map(|value| Secret::unnamed(as_text(value))).collect()
+}
+
 /// JSON may hold characters raw that YAML takes only as escapes.
 fn as_yaml_text(json: &Json) -> String {
     let mut text = String::new();
@@ -253,14 +259,9 @@ impl Catalog<'_> {
             key,
             Inputs { is_deployed: true, ..inputs },
         )?;
-        let sensitive = resource.settings[SOURCE_FIELD]["sensitive"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|value| Secret::unnamed(as_text(value)));
         Ok(Plan {
             snapshot: Some(relative(&compilation.root, self.store.folder())),
-            sensitive: sensitive.collect(),
+            sensitive: secrets_in(&resource),
             ..plan
         })
     }

@@ -10,7 +10,7 @@ mod task_files;
 use anyhow::Result;
 use serde_json::Value as Json;
 
-pub use catalog::Catalog;
+pub use catalog::{Catalog, secrets_in};
 pub use embedded::{Embedded, in_workspace};
 
 /// The resource types that every side can deploy.

@@ -12,6 +12,8 @@ resources:
       tasks: [{task_key: t, command_task: {command: [echo, '{{job.parameters.p}}']}}]
     j:
       name: j
+      description: ${var.db_password}
+      email_notifications: {on_failure: [team@example.com]}
       tasks:
         - {task_key: child, run_job_task: {job_id: '${resources.jobs.child.id}', job_parameters: {p: '${var.db_password}'}}}
         - {task_key: each, for_each_task: {inputs: '[{\"${var.api_token}\": 1}]', task: {task_key: i, command_task: {command: [echo, '{{input}}']}}}}
@@ -24,9 +26,9 @@ print(base64.b64encode(f'user:{secret}'.encode()))
 dbutils.jobs.taskValues.set('v', {secret: dbutils.widgets.get('url')})
 dbutils.notebook.exit(secret)";
 const FAIL: &str = "raise OSError(dbutils.jobs.taskValues.get('tell', 'v'))";
-const FLAG: &str = "--var db_password=canary-of-a-flag";
+pub const FLAG: &str = "--var db_password=canary-of-a-flag";
 
-fn planted() -> Scratch {
+pub fn planted() -> Scratch {
     Scratch::empty()
         .file("databricks.yml", BUNDLE)
         .notebook("tell.py", TELL)
@@ -36,7 +38,7 @@ fn planted() -> Scratch {
 }
 
 #[track_caller]
-fn has_no_canary(text: &str) {
+pub fn has_no_canary(text: &str) {
     // The second is the middle of "user:canary-of-a-scope" in base 64.
     assert!(!text.contains("canary") && !text.contains("bmFyeS1vZi1h"), "{text}");
 }

@@ -7,6 +7,7 @@ use serde_json::{Value as Json, json};
 use super::{go_to, page, words};
 use crate::drawing::Shape;
 use crate::engine::triggers::rule;
+use crate::language::sensitive::Masker;
 use crate::server::Call;
 use crate::server::control::Order;
 use crate::server::exchange::{invalid, missing};
@@ -76,6 +77,9 @@ pub(super) fn show(call: &Call, id: &str) -> Result<Response> {
         Ok(service.engine.jobs.plan(&target, &key, inputs)?.shown(&service.engine.secrets().masker))
     })?;
 
+    let mut description = job.settings["description"].clone();
+    Masker::new(crate::workspace::secrets_in(&job)).mask_settings(&mut description);
+
     let attempts =
         runs.iter().rev().map(|run| call.store.attempts(run.id)).collect::<Result<Vec<_>>>()?;
     let latest: Vec<_> = attempts.iter().map(|it| latest_attempts(it)).collect();
@@ -103,7 +107,7 @@ pub(super) fn show(call: &Call, id: &str) -> Result<Response> {
         ..Shape::default()
     };
     let values = json!({
-        "id": job.id, "name": job.name(), "key": job.key, "target": job.target, "description": job.settings["description"],
+        "id": job.id, "name": job.name(), "key": job.key, "target": job.target, "description": description,
         "triggers": triggers(call, std::slice::from_ref(&job))?.pop(), "runs": runs.iter().map(words::run).collect::<Json>(), "older": older,
         "matrix": tasks.into_iter().map(row).collect::<Json>(), "picture": words::picture(&plan, shape),
         "parameters": plan.parameters.iter().map(|it| json!([it.name, it.default])).collect::<Json>(),

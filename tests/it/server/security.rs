@@ -174,3 +174,30 @@ fn a_large_file_goes_up_and_down_in_little_memory() {
     let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
     assert!(peak.parse::<usize>().unwrap() < 150_000, "{peak} kB");
 }
+
+#[test]
+fn no_page_or_answer_about_a_run_has_a_secret() {
+    let bundle = crate::secrets::planted();
+    bundle.bundle(&format!("deploy --local {}", crate::secrets::FLAG)).expect(0);
+    let server = Served::start(&bundle);
+    let run = server.ended(&server.run_now("j"));
+    let mut paths = vec![String::new(), "api/2.2/jobs/runs/list?expand_tasks=true".into()];
+    paths.extend(["j", "child"].map(|name| format!("jobs/{}", server.job(name))));
+    for id in [1, 2] {
+        paths.extend([format!("runs/{id}"), format!("api/2.2/jobs/runs/get?run_id={id}")]);
+    }
+    for task in run["tasks"].as_array().unwrap() {
+        paths.push(format!("api/2.2/jobs/runs/get-output?run_id={}", task["run_id"]));
+    }
+    for path in paths {
+        let request = crate::support::http().get(format!("{}/{path}", server.url));
+        let answer = request.bearer_auth(super::TOKEN).send().unwrap();
+        assert_eq!(answer.status(), 200, "{path}");
+        crate::secrets::has_no_canary(&answer.text().unwrap());
+    }
+    let rows = "python3 -c \"import sqlite3; print([it for it in sqlite3.connect('.databricks/local/state.db').iterdump() if 'INTO \\\"resources' not in it])\"";
+    crate::secrets::has_no_canary(&bundle.shell(rows).expect(0).stdout);
+    crate::secrets::has_no_canary(
+        &bundle.shell("find .databricks -type f ! -name 'state.db*' -exec cat {} +").stdout,
+    );
+}
