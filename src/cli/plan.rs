@@ -65,6 +65,7 @@ pub fn run(global: &Global, args: &Args) -> Verdict {
     };
     let wants_json = global.wants_json()?;
     let plan = Project::load(global, None)?.plan_job(job, args.inputs.at(args.date)?)?;
+    args.inputs.must_have_an_effect(&plan)?;
     warn_of_undeclared(&plan);
     if let Some(out) = &args.out {
         let path = global.working_directory()?.join(out);

@@ -106,6 +106,16 @@ impl Settings {
         }
     }
 
+    fn check_server(&self, context: &Context, file: FileId, text: &str) {
+        let SparkSettings { url, master, .. } = &self.spark;
+        if url.is_some() && master.is_some() {
+            let place = text.find("master").map_or(0..0, |at| at..at + "master".len());
+            let message = "`spark.master` does nothing beside `spark.url`";
+            let help = "keep one: a server of your own has its own master";
+            context.add(BAD_SETTINGS.at(Span::new(file, place), message).help(help));
+        }
+    }
+
     fn check_catalog(&self, context: &Context, file: FileId) {
         let Some(catalog) = &self.spark.catalog else { return };
         let name = catalog.get_ref();
@@ -148,6 +158,7 @@ pub fn load(context: &Context) -> Settings {
             settings.check_engine(context, id);
             settings.check_catalog(context, id);
             settings.check_samples(context, id, &file.text);
+            settings.check_server(context, id, &file.text);
             Settings { file: Some(id), folder: context.root.into(), ..settings }
         }
         Err(error) => {

@@ -164,6 +164,9 @@ def act(method, path, query, content):
         return access(method, path, body)
     if family in ["jobs", "workspace"]:
         return {"jobs": jobs, "workspace": workspace}[family](action, query, body)
+    if family == "pipelines" and "/updates" in action:
+        objects.setdefault("update", body)
+        return {"update_id": "1", "update": {"update_id": "1", "state": "COMPLETED"}}
     if "cascade" in query:
         objects["cascade"] = query["cascade"]
     return resource(method, path, body)

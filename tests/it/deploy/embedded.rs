@@ -218,3 +218,22 @@ fn a_deploy_restores_a_file_that_a_task_has_changed() {
         assert!(deploy_and_run(&bundle, &script).contains("t | original"), "{change}");
     }
 }
+
+#[test]
+fn a_run_that_starts_during_a_deploy_sees_the_files_of_only_one() {
+    let bundle = script_job();
+    let write_all = |version: usize| {
+        (0..200).for_each(|file| bundle.write(&format!("parts/{file}"), format!("{version}\n")));
+    };
+    write_all(0);
+    deploy_and_run(&bundle, "test $(cat parts/* | sort -u | wc -l) = 1");
+    let id = bundle.json("jobs list", 0)[0]["job_id"].clone();
+    for version in 1..6 {
+        write_all(version);
+        let mut deploy = bundle.spawn("deploy --local -q");
+        while deploy.try_wait().unwrap().is_none() {
+            bundle.bundle(&format!("jobs run-now --job-id {id}")).expect(0);
+        }
+        assert!(deploy.wait().unwrap().success());
+    }
+}

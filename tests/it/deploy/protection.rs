@@ -110,7 +110,7 @@ fn lifting_prevent_destroy_takes_a_deploy_of_its_own() {
         ))
     };
     let other = with_volume("other: {catalog_name: c, schema_name: s, name: other}");
-    let bundle = crate::support::Scratch::empty().file("databricks.yml", raw(true));
+    let bundle = Scratch::empty().file("databricks.yml", raw(true));
     bundle.bundle("deploy --local").expect(0);
     bundle.write("databricks.yml", &other);
     for command in ["deploy", "destroy"] {
@@ -127,7 +127,7 @@ fn lifting_prevent_destroy_takes_a_deploy_of_its_own() {
 #[test]
 fn a_trailing_slash_recreates_nothing() {
     let volume = "v: {catalog_name: c, schema_name: s, name: v, volume_type: EXTERNAL, storage_location: 's3://b/v'}";
-    let bundle = crate::support::Scratch::empty().file("databricks.yml", with_volume(volume));
+    let bundle = Scratch::empty().file("databricks.yml", with_volume(volume));
     bundle.bundle("deploy --local").expect(0);
     bundle.replace("databricks.yml", "s3://b/v", "s3://b/v/");
     assert!(!bundle.bundle("plan --local").expect(0).stdout.contains("volumes.v"));
@@ -137,18 +137,17 @@ fn a_trailing_slash_recreates_nothing() {
 
 #[test]
 fn an_empty_list_revokes_access() {
-    let workspace = super::Workspace::start();
+    let workspace = Workspace::start();
     let resources = "bundle: {name: b}
 resources:
   jobs: {j: {name: j, permissions: [{group_name: contractors, level: CAN_MANAGE}]}}
   schemas: {s: {catalog_name: c, name: s, grants: [{principal: contractors, privileges: [SELECT]}]}}";
-    let bundle =
-        workspace.connect(crate::support::Scratch::empty().file("databricks.yml", resources));
+    let bundle = workspace.connect(Scratch::empty().file("databricks.yml", resources));
     bundle.bundle("deploy").expect(0);
     bundle.replace("databricks.yml", "{group_name: contractors, level: CAN_MANAGE}", "");
     bundle.replace("databricks.yml", "{principal: contractors, privileges: [SELECT]}", "");
-    super::deploys_to_an_empty_plan(&bundle, "");
-    let held = workspace.control(serde_json::json!({}))["objects"].to_string();
+    deploys_to_an_empty_plan(&bundle, "");
+    let held = workspace.control(json!({}))["objects"].to_string();
     assert!(
         !held.contains("CAN_MANAGE") && !held.contains("SELECT") && held.contains("IS_OWNER"),
         "{held}"
@@ -157,13 +156,13 @@ resources:
 
 #[test]
 fn a_file_that_was_edited_in_the_workspace_is_restored() {
-    let workspace = super::Workspace::start();
+    let workspace = Workspace::start();
     let bundle = workspace.checkout().file("config", "original");
     bundle.bundle("deploy").expect(0);
     let path = "/Workspace/Teams/deployed/files/config";
-    workspace.control(serde_json::json!({ "files": { path: "edited" } }));
-    super::deploys_to_an_empty_plan(&bundle, "");
-    assert_eq!(workspace.control(serde_json::json!({}))["files"][path], "original");
+    workspace.control(json!({ "files": { path: "edited" } }));
+    deploys_to_an_empty_plan(&bundle, "");
+    assert_eq!(workspace.control(json!({}))["files"][path], "original");
 }
 
 #[test]
@@ -177,7 +176,7 @@ seen = b''
 while b'[y/N]' not in seen: seen += os.read(terminal, 999)
 os.write(terminal, b'\\x03')
 os.waitpid(pid, 0)";
-    let bundle = crate::support::Scratch::empty().file("databricks.yml", volume("a"));
+    let bundle = Scratch::empty().file("databricks.yml", volume("a"));
     bundle.bundle("deploy --local").expect(0);
     let bundle = bundle.file("databricks.yml", volume("b")).file("interrupt.py", interrupt);
     bundle.shell("python3 interrupt.py").expect(0);
@@ -187,9 +186,9 @@ os.waitpid(pid, 0)";
 #[test]
 fn a_type_of_resource_that_is_not_known_stops_the_deploy() {
     let config = "bundle: {name: b}\nresources:\n  quantum_engines: {q: {name: q}}";
-    let bundle = crate::support::Scratch::empty().file("databricks.yml", config);
+    let bundle = Scratch::empty().file("databricks.yml", config);
     bundle.bundle("deploy --local").expect(1).says("databricks.yml:3: `quantum_engines`");
-    let workspace = super::Workspace::start();
+    let workspace = Workspace::start();
     workspace.connect(bundle).bundle("deploy").expect(1).says("`quantum_engines`");
 }
 
@@ -200,9 +199,9 @@ variables: {day: {default: monday}}
 resources:
   jobs: {j: {name: j, parameters: [{name: day, default: '${var.day}'}], tasks: [{task_key: t, condition_task: {op: EQUAL_TO, left: a, right: b}}]}}
   pipelines: {p: {name: p, serverless: true, catalog: c, schema: s, libraries: [{file: {path: p.sql}}]}}";
-    let workspace = super::Workspace::start();
-    let bundle = workspace
-        .connect(crate::support::Scratch::empty().file("databricks.yml", config).file("p.sql", ""));
+    let workspace = Workspace::start();
+    let bundle =
+        workspace.connect(Scratch::empty().file("databricks.yml", config).file("p.sql", ""));
     bundle.bundle("deploy").expect(0);
     for (line, words) in [
         ("run j --remote --var day=tuesday", "deployed with another value of `day`"),
@@ -213,4 +212,20 @@ resources:
     ] {
         bundle.bundle(line).expect(2).says(words);
     }
+}
+
+#[test]
+fn a_full_refresh_of_one_table_reaches_the_workspace_as_that() {
+    let config = "bundle: {name: b}
+resources: {pipelines: {p: {name: p, serverless: true, catalog: c, schema: s, libraries: [{file: {path: p.sql}}]}}}";
+    let workspace = Workspace::start();
+    let bundle =
+        workspace.connect(Scratch::empty().file("databricks.yml", config).file("p.sql", ""));
+    bundle.bundle("deploy").expect(0);
+    bundle.bundle("run p --remote --full-refresh t").expect(0);
+    let asked = workspace.control(json!({}))["objects"]["update"].take();
+    assert_eq!(
+        [&asked["full_refresh_selection"], &asked["refresh_selection"]],
+        [&json!(["t"]), &json!([])]
+    );
 }
