@@ -54,12 +54,19 @@ pub(super) fn carry_over(snapshot: &Path, top: &Path) -> Result<bool> {
         }
     }
     for (name, inode) in &now {
-        if before.get(name) != Some(inode) && !name.ends_with("/deploy.lock") {
+        if before.get(name) != Some(inode) && !is_state(name) {
             keep(&snapshot.join(name), &top.join(name), before.get(name))?;
         }
     }
     write_list(snapshot, &now)?;
     Ok(true)
+}
+
+/// In a snapshot with no list, these would look like a task's own after a `destroy`.
+fn is_state(name: &str) -> bool {
+    let files = ["deploy.lock", "resources.json", "deployment.json", "metadata.json"];
+    let is_in_state = |file: &&str| name.ends_with(&format!("/state/{file}"));
+    files.iter().any(is_in_state) && !name.contains("/files/")
 }
 
 /// Where a deploy or another run has also written the file, the later one stands.
