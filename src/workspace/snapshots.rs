@@ -11,6 +11,9 @@ use rayon::prelude::*;
 use super::{Embedded, task_files};
 use crate::store::{Store, target_folder};
 
+/// This file is there while a run in an older snapshot may have written something that has not been carried over.
+const UNSETTLED: &str = "unsettled";
+
 fn pointer(state: &Path, target: &str) -> PathBuf {
     target_folder(state, "snapshots", target).join("current")
 }
@@ -56,12 +59,41 @@ fn collect_in_turn(state: &Path, target: &str) -> Result<()> {
     Ok(())
 }
 
+fn catch_up_with_older_runs(store: &Store, target: &str) -> Result<()> {
+    let (state, folder) = (store.folder(), target_folder(store.folder(), "snapshots", target));
+    if !folder.join(UNSETTLED).exists() {
+        return Ok(());
+    }
+    let turn = File::open(&folder)?;
+    turn.lock()?;
+    let current = fs::read_link(pointer(state, target)).map(|name| folder.join(name)).ok();
+    let mut is_settled = true;
+    for snapshot in all_in(&folder) {
+        if snapshot.extension().is_none() && Some(&snapshot) != current.as_ref() {
+            // Asked first, so that a run which ends meanwhile is looked at once more.
+            is_settled &= !is_in_use(store, &snapshot)?;
+            if task_files::carry_over(&snapshot, &Embedded::new(state, target).top())? {
+                outdate(state, target);
+            }
+        }
+    }
+    if is_settled {
+        fs::remove_file(folder.join(UNSETTLED)).ok();
+    }
+    Ok(())
+}
+
+fn is_in_use(store: &Store, snapshot: &Path) -> Result<bool> {
+    store.is_in_an_active_plan(&snapshot.file_name().unwrap_or_default().to_string_lossy())
+}
+
 pub(super) fn current(store: &Store, target: &str) -> Result<PathBuf> {
     let (folder, pointer) =
         (target_folder(store.folder(), "snapshots", target), pointer(store.folder(), target));
     let pointed = |pointer: &Path| {
         fs::read_link(pointer).ok().map(|name| folder.join(name)).filter(|it| it.exists())
     };
+    catch_up_with_older_runs(store, target)?;
     if let Some(snapshot) = pointed(&pointer) {
         return Ok(snapshot);
     }
@@ -75,8 +107,7 @@ pub(super) fn current(store: &Store, target: &str) -> Result<PathBuf> {
     let previous = pointed(&pointer.with_file_name("previous"));
     let mut unused = Vec::new();
     for snapshot in all_in(&folder) {
-        let name = snapshot.file_name().unwrap_or_default().to_string_lossy();
-        if Some(&snapshot) != previous.as_ref() && !store.is_in_an_active_plan(&name)? {
+        if Some(&snapshot) != previous.as_ref() && !is_in_use(store, &snapshot)? {
             unused.push(snapshot);
         }
     }
@@ -88,6 +119,7 @@ pub(super) fn current(store: &Store, target: &str) -> Result<PathBuf> {
         // No run waits for this. What is left when the process ends goes the next time.
         std::thread::Builder::new().spawn(move || fs::remove_dir_all(doomed)).ok();
     }
+    File::create(folder.join(UNSETTLED))?;
     // The pointer comes first, so that a change during the copy outdates it.
     let (name, top) =
         (uuid::Uuid::new_v4().simple().to_string(), Embedded::new(store.folder(), target).top());

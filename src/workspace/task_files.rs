@@ -7,17 +7,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-/// The inode of each file under a folder.
+/// The inode of each file under a folder, and `FOLDER` for each folder.
 type Inodes = BTreeMap<String, u64>;
+const FOLDER: u64 = 0;
 
 fn inodes(folder: &Path) -> Inodes {
-    let entries = walkdir::WalkDir::new(folder).into_iter();
+    let entries = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
     let mut inodes = Inodes::new();
     for entry in entries.filter_entry(|it| it.file_name() != "__pycache__").flatten() {
         let name = entry.path().strip_prefix(folder).ok().and_then(Path::to_str);
-        if let Some(name) = name.filter(|_| !entry.file_type().is_dir()) {
-            inodes.insert(name.into(), walkdir::DirEntryExt::ino(&entry));
-        }
+        let is_folder = entry.file_type().is_dir();
+        let inode = if is_folder { FOLDER } else { walkdir::DirEntryExt::ino(&entry) };
+        inodes.extend(name.map(|name| (name.to_string(), inode)));
     }
     inodes
 }
@@ -47,15 +48,22 @@ pub(super) fn carry_over(snapshot: &Path, top: &Path) -> Result<bool> {
     if now == before {
         return Ok(false);
     }
-    for (name, inode) in &before {
-        let is_the_same = fs::symlink_metadata(top.join(name)).is_ok_and(|it| it.ino() == *inode);
-        if !now.contains_key(name) && is_the_same {
-            fs::remove_file(top.join(name))?;
+    // Backwards, so that a folder comes after what was in it.
+    for (name, inode) in before.iter().rev().filter(|(name, _)| !now.contains_key(*name)) {
+        let place = top.join(name);
+        if *inode == FOLDER {
+            fs::remove_dir(place).ok();
+        } else if fs::symlink_metadata(&place).is_ok_and(|it| it.ino() == *inode) {
+            fs::remove_file(place)?;
         }
     }
-    for (name, inode) in &now {
-        if before.get(name) != Some(inode) && !is_state(name) {
-            keep(&snapshot.join(name), &top.join(name), before.get(name))?;
+    for (name, inode) in now.iter().filter(|(name, inode)| before.get(*name) != Some(inode)) {
+        let place = top.join(name);
+        let may_be_an_old_version = before.is_empty() && place.exists();
+        if *inode == FOLDER {
+            fs::create_dir_all(place).ok();
+        } else if !is_state(name) && !may_be_an_old_version {
+            keep(&snapshot.join(name), &place, before.get(name))?;
         }
     }
     write_list(snapshot, &now)?;
@@ -69,22 +77,33 @@ fn is_state(name: &str) -> bool {
     files.iter().any(is_in_state) && !name.contains("/files/")
 }
 
-/// Where a deploy or another run has also written the file, the later one stands.
+/// Where a deploy or another run has also written the file, the later one stands, and the other is kept beside it.
 fn keep(written: &Path, place: &Path, replaced: Option<&u64>) -> Result<()> {
+    // A task under way may delete its file at any moment.
     let Ok(new) = fs::symlink_metadata(written) else { return Ok(()) };
-    let time = |facts: &Metadata| (facts.mtime(), facts.mtime_nsec());
-    if let Ok(old) = fs::symlink_metadata(place) {
-        if old.is_dir() || (Some(&old.ino()) != replaced && time(&old) >= time(&new)) {
-            return Ok(());
-        }
+    let Ok(old) = fs::symlink_metadata(place) else { return link(written, place) };
+    if Some(&old.ino()) == replaced {
         fs::remove_file(place)?;
+        return link(written, place);
     }
-    // A deployed file may stand where the folder was, and a task under way may delete its file.
-    if place.parent().is_some_and(|folder| fs::create_dir_all(folder).is_ok()) {
-        match fs::hard_link(written, place) {
-            Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error.into()),
-            _ => {}
-        }
+    if old.ino() == new.ino()
+        || (old.len() == new.len() && fs::read(place).ok() == fs::read(written).ok())
+    {
+        return Ok(());
     }
-    Ok(())
+    let aside = |facts: &Metadata| place.with_added_extension(format!("conflict-{}", facts.ino()));
+    if old.is_dir() || old.modified()? >= new.modified()? {
+        return link(written, &aside(&new));
+    }
+    fs::rename(place, aside(&old))?;
+    link(written, place)
+}
+
+fn link(written: &Path, place: &Path) -> Result<()> {
+    use std::io::ErrorKind::{AlreadyExists, NotADirectory, NotFound};
+    place.parent().map(fs::create_dir_all);
+    match fs::hard_link(written, place) {
+        Err(error) if matches!(error.kind(), AlreadyExists | NotADirectory | NotFound) => Ok(()),
+        linked => Ok(linked?),
+    }
 }

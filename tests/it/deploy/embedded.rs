@@ -203,10 +203,12 @@ fn script_job() -> Scratch {
 #[test]
 fn what_a_task_writes_or_deletes_outlasts_deploys() {
     let bundle = script_job();
-    for script in ["mkdir out; touch out/a out/b", "touch out/c; rm out/b", "true", "true; true"] {
+    for script in
+        ["mkdir -p out/empty; touch out/a out/b", "touch out/c; rm out/b", "true", "true; true"]
+    {
         deploy_and_run(&bundle, script);
     }
-    assert!(deploy_and_run(&bundle, "echo holds $(ls out).").contains("holds a c."));
+    assert!(deploy_and_run(&bundle, "echo holds $(ls out).").contains("holds a c empty."));
 }
 
 #[test]
@@ -236,4 +238,28 @@ fn a_run_that_starts_during_a_deploy_sees_the_files_of_only_one() {
         }
         assert!(deploy.wait().unwrap().success());
     }
+}
+
+#[test]
+fn later_runs_see_what_a_run_that_spanned_a_deploy_wrote() {
+    let bundle = script_job();
+    bundle.replace("databricks.yml", "name: j,", "name: j, max_concurrent_runs: 2,");
+    let signals = bundle.root.with_file_name("");
+    let script = format!(
+        "S='{}'; touch $S/started; until [ -e $S/go ]; do sleep 0.02; done; echo late > late; echo old > both",
+        signals.display()
+    );
+    bundle.write("task.sh", script);
+    bundle.bundle("deploy --local").expect(0);
+    let run = format!("jobs run-now --job-id {}", bundle.json("jobs list", 0)[0]["job_id"]);
+    let first = bundle.spawn(&run);
+    crate::support::eventually("the first run", || signals.join("started").exists());
+
+    deploy_and_run(
+        &bundle,
+        "if [ -e late ]; then echo holds $(cat late both*).; else echo new > both; fi",
+    );
+    bundle.write("../go", "");
+    crate::support::Output::of(first).expect(0);
+    bundle.bundle(&run).expect(0).says("holds late old new.");
 }
