@@ -5,7 +5,7 @@ use std::io::Write;
 use serde_json::{Value as Json, json};
 
 use super::global::Global;
-use super::inputs::{InputFlags, instant};
+use super::inputs::{InputFlags, When, when};
 use super::run::{self, EngineFlags};
 use super::style::{self, inert};
 use super::{Verdict, history, print_json, usage};
@@ -23,8 +23,8 @@ pub enum Command {
         #[arg(long)]
         job_id: i64,
         /// The run's logical time; a date means 00:00 UTC [default: now]
-        #[arg(long, value_parser = instant)]
-        date: Option<jiff::Timestamp>,
+        #[arg(long, value_parser = when)]
+        date: Option<When>,
         #[command(flatten)]
         inputs: InputFlags,
         #[command(flatten)]

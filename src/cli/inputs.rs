@@ -43,6 +43,17 @@ pub fn instant(text: &str) -> Result<Timestamp, String> {
     })
 }
 
+/// A logical time as it was typed.
+#[derive(Clone, Copy)]
+pub struct When {
+    pub time: Timestamp,
+    is_bare_date: bool,
+}
+
+pub fn when(text: &str) -> Result<When, String> {
+    Ok(When { time: instant(text)?, is_bare_date: !text.contains(':') })
+}
+
 /// With one `=`, commas belong to the value, so that `regions=SP,RJ` needs no quotes.
 fn parameters(flag: &str, texts: &[String]) -> Result<Vec<(String, String)>> {
     let parse = |text: &String| match (
@@ -133,8 +144,10 @@ impl InputFlags {
         self.at(None)
     }
 
-    pub fn at(&self, date: Option<Timestamp>) -> Result<Inputs> {
-        let logical_time = date.unwrap_or(Timestamp::from_millisecond(crate::engine::now())?);
-        self.apply(Inputs { logical_time, ..Inputs::default() })
+    pub fn at(&self, date: Option<When>) -> Result<Inputs> {
+        let now =
+            When { time: Timestamp::from_millisecond(crate::engine::now())?, is_bare_date: false };
+        let When { time, is_bare_date } = date.unwrap_or(now);
+        self.apply(Inputs { logical_time: time, is_bare_date, ..Inputs::default() })
     }
 }

@@ -5,11 +5,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use jiff::Timestamp;
 use serde_json::Value as Json;
 
 use super::global::Global;
-use super::inputs::{InputFlags, instant};
+use super::inputs::{InputFlags, When, when};
 use super::project::Project;
 use super::style::{self, count, inert, paint};
 use super::{Verdict, deploy, note, print_json, stdout, usage};
@@ -32,8 +31,8 @@ pub struct Args {
     #[command(flatten)]
     place: deploy::Where,
     /// The run's logical time; a date means 00:00 UTC [default: now]
-    #[arg(long, value_parser = instant)]
-    date: Option<Timestamp>,
+    #[arg(long, value_parser = when)]
+    date: Option<When>,
     #[command(flatten)]
     inputs: InputFlags,
     /// Save the plan, for `run --plan` or `deploy --plan`

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::global::Global;
-use super::inputs::{InputFlags, instant};
+use super::inputs::{InputFlags, When, instant, when};
 use super::progress::Progress;
 use super::project::Project;
 use super::style::count;
@@ -38,8 +38,8 @@ pub struct RunArgs {
     #[arg(required_unless_present = "plan")]
     job: Option<String>,
     /// The run's logical time; a date means 00:00 UTC [default: now]
-    #[arg(long, value_parser = instant)]
-    date: Option<Timestamp>,
+    #[arg(long, value_parser = when)]
+    date: Option<When>,
     #[command(flatten)]
     inputs: InputFlags,
     /// Run exactly the plan that `bundle plan --out` saved
@@ -73,8 +73,8 @@ pub struct BackfillArgs {
     /// The job's key
     job: String,
     /// The first date or time, in UTC
-    #[arg(long, value_parser = instant)]
-    from: Timestamp,
+    #[arg(long, value_parser = when)]
+    from: When,
     /// The last date or time, in UTC; all of a date is included
     #[arg(long, value_parser = end_of_range)]
     to: Timestamp,
@@ -265,11 +265,11 @@ pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
     let first = project.plan_job(&args.job, args.inputs.at(Some(args.from))?)?;
     args.inputs.must_have_an_effect(&first)?;
     plan::warn_of_undeclared(&first);
-    let times =
-        backfill::times(&first, args.from, args.to).map_err(|error| usage(error.to_string()))?;
+    let times = backfill::times(&first, args.from.time, args.to)
+        .map_err(|error| usage(error.to_string()))?;
     warn_of_skipped_times(&first, args);
     if times.is_empty() {
-        return Err(usage(if args.to < args.from {
+        return Err(usage(if args.to < args.from.time {
             "`--to` is before `--from`"
         } else {
             "the job's schedule does not fire in this range"
@@ -309,7 +309,7 @@ pub fn backfill(global: &Global, args: &BackfillArgs) -> Verdict {
 fn warn_of_skipped_times(plan: &Plan, args: &BackfillArgs) {
     for schedule in &plan.schedules {
         let Some((cron, zone)) = schedule.timetable() else { continue };
-        for time in cron.skipped_times(args.from, args.to, &zone) {
+        for time in cron.skipped_times(args.from.time, args.to, &zone) {
             note(format_args!(
                 "{}: daylight saving skips {} in {}, so it gets no run; `bundle run {} --date {}` makes one",
                 super::style::paint(super::style::CAUTION, "warning"),

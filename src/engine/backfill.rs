@@ -54,7 +54,11 @@ impl Engine<'_> {
                 let plan = self.jobs.plan(
                     &first.target,
                     &first.job.key,
-                    Inputs { logical_time, ..first.inputs.clone() },
+                    Inputs {
+                        logical_time,
+                        is_bare_date: first.inputs.is_bare_date && is_by_hand,
+                        ..first.inputs.clone()
+                    },
                 )?;
                 active.push(self.submit(plan, cause.clone())?);
             }

@@ -157,11 +157,13 @@ impl Engine<'_> {
 fn inputs(settings: &ChildRun, parent: &Run) -> Result<Inputs> {
     let mut inputs = Inputs {
         logical_time: parent.inputs.logical_time,
+        is_bare_date: parent.inputs.is_bare_date,
         variables: parent.inputs.variables.clone(),
         ..Inputs::default()
     };
     inputs.is_from_parent = true;
     if let Some(text) = settings.logical_time.as_ref().map(Template::to_string) {
+        inputs.is_bare_date = !text.contains(':');
         inputs.logical_time = parse_instant(&text).with_context(|| {
             format!("`execution_date` is `{text}`, which is not a date or a time")
         })?;

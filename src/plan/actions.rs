@@ -352,15 +352,10 @@ impl Planner<'_> {
         file.and_then(|file| file.path.parent()).map_or(".".into(), |folder| self.relative(folder))
     }
 
-    /// The date in `zone` at the logical time. A bare date, as from `--date`, is that date anywhere.
     fn logical_date(&self, zone: &TimeZone) -> jiff::civil::Date {
-        let logical = self.plan.inputs.logical_time;
-        let in_utc = TimeZone::UTC.to_datetime(logical);
-        let is_scheduled = self.plan.schedules.iter().any(|it| it.fires_at(logical));
-        if in_utc.time() == jiff::civil::Time::midnight() && !is_scheduled {
-            return in_utc.date();
-        }
-        zone.to_datetime(logical).date()
+        let inputs = &self.plan.inputs;
+        let zone = if inputs.is_bare_date { &TimeZone::UTC } else { zone };
+        zone.to_datetime(inputs.logical_time).date()
     }
 
     fn awaited_time(&self, probe: &Node) -> Result<jiff::Timestamp, PlanError> {

@@ -17,8 +17,8 @@ mod template;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -48,6 +48,9 @@ pub type Values = BTreeMap<String, BTreeMap<String, Json>>;
 #[serde(default)]
 pub struct Inputs {
     pub logical_time: Timestamp,
+    /// Whether that was given as a date with no time, which is the same date in any zone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_bare_date: bool,
     pub parameters: IndexMap<String, String>,
     /// Legacy overrides, by name such as `notebook_params`. Each is a map or a list of text.
     pub overrides: BTreeMap<String, Json>,
@@ -208,12 +211,6 @@ impl Plan {
 impl Schedule {
     pub fn timetable(&self) -> Option<(Cron, TimeZone)> {
         Some((self.cron.parse().ok()?, time_zone::parse(&self.time_zone)?))
-    }
-
-    fn fires_at(&self, time: Timestamp) -> bool {
-        let Ok(before) = time.checked_sub(SignedDuration::from_secs(1)) else { return false };
-        self.timetable()
-            .is_some_and(|(cron, zone)| cron.times_after(before, &zone).next() == Some(time))
     }
 }
 

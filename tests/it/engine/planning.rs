@@ -147,18 +147,13 @@ fn every_dynamic_value_is_filled_in() {
 
 #[test]
 fn a_time_sensor_waits_on_the_date_of_its_own_zone() {
-    let until = |schedule: &str, date: &str| {
-        let sensor =
-            "{task_key: t, sensor_task: {time: {at: '23:00', timezone_id: America/Sao_Paulo}}}";
-        let plan = Scratch::jobs(&format!("j: {{tasks: [{sensor}], {schedule}}}"))
-            .json(&format!("plan j --date {date}"), 0);
-        plan["tasks"][0]["action"]["probe"]["until"].clone()
-    };
-    let at_nine =
-        "schedule: {quartz_cron_expression: '0 0 21 * * ?', timezone_id: America/Sao_Paulo}";
-    assert_eq!(until("", "2026-05-02T01:00:00Z"), "2026-05-02T02:00:00Z");
-    assert_eq!(until(at_nine, "2026-05-02T00:00:00Z"), "2026-05-02T02:00:00Z");
-    assert_eq!(until("", "2026-05-01"), "2026-05-02T02:00:00Z");
+    let sensor =
+        "{task_key: t, sensor_task: {time: {at: '23:00', timezone_id: America/Sao_Paulo}}}";
+    let bundle = Scratch::jobs(&format!("j: {{tasks: [{sensor}]}}"));
+    for date in ["2026-05-02T01:00:00Z", "2026-05-02T00:00:00Z", "2026-05-01"] {
+        let plan = bundle.json(&format!("plan j --date {date}"), 0);
+        assert_eq!(plan["tasks"][0]["action"]["probe"]["until"], "2026-05-02T02:00:00Z", "{date}");
+    }
 }
 
 #[test]
