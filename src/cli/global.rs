@@ -115,9 +115,12 @@ pub fn pairs(flag: &str, text: &str) -> Result<Vec<(String, String)>> {
             .split_once('=')
             .filter(|(name, _)| !name.is_empty())
             .map(|(name, value)| (name.trim().into(), value.into()));
+        // It may be a password, or the part of one after a comma.
+        let field =
+            if flag == "--var" { "an item with no `=`".into() } else { format!("`{field}`") };
         pair.ok_or_else(|| {
             usage(format!(
-                "{flag} takes NAME=VALUE, not `{field}`; for a value with a comma, write {flag} '\"NAME=a,b\"'"
+                "{flag} takes NAME=VALUE, not {field}; for a value with a comma, write {flag} '\"NAME=a,b\"'"
             ))
         })
     };

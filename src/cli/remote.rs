@@ -13,8 +13,9 @@ use super::style::{self, inert, paint};
 use super::{Verdict, deployed, history, print_json, usage};
 use crate::deploy::state::kind;
 use crate::language::reference::as_text;
-use crate::workspace::Workspace;
+use crate::language::sensitive::Masker;
 use crate::workspace::rest::{Credentials, Rest};
+use crate::workspace::{Workspace, secrets_in};
 
 /// A command, and where it acts.
 #[derive(clap::Args)]
@@ -31,6 +32,7 @@ struct Remote<'a> {
     rest: Rest,
     /// Outside a bundle, a profile or the environment names the workspace.
     project: Option<Project>,
+    masker: Masker,
 }
 
 pub fn run(global: &Global, key: &str, inputs: &InputFlags) -> Verdict {
@@ -112,7 +114,7 @@ pub fn runs(global: &Global, command: &history::Command) -> Verdict {
             if *follow {
                 rest.wait_for_run(&named(run)?, &|state| global.say(inert(state)))?;
             }
-            let run = rest.run_with_output(&named(run)?)?;
+            let run = remote.masked(&rest.run_with_output(&named(run)?)?);
             let attempts: Vec<&Json> = run["tasks"]
                 .as_array()
                 .into_iter()
@@ -166,7 +168,18 @@ impl Remote<'_> {
             )?)?,
         };
         global.say(format_args!("On {}", paint(style::STRONG, rest.name())));
-        Ok(Remote { global, rest, project })
+        let masker = match &project {
+            Some(project) => project.masker(global, false)?,
+            None => global.masker()?,
+        };
+        Ok(Remote { global, rest, project, masker })
+    }
+
+    /// A job on `bundle serve` also says which secrets it was deployed with.
+    fn masked(&self, answer: &Json) -> Json {
+        let mut masked = answer.clone();
+        self.masker.with(&secrets_in(&answer["settings"])).mask_settings(&mut masked);
+        masked
     }
 
     /// The type and the id of a resource of the bundle.
@@ -199,6 +212,7 @@ impl Remote<'_> {
 
     /// Prints a job's run or a pipeline's update.
     fn conclude(&self, run: &Json) -> Verdict {
+        let run = &self.masked(run);
         let result = cell(run, &["/state/result_state", "/state/life_cycle_state", "/state"]);
         if self.global.wants_json()? {
             print_json(run)?;
@@ -229,6 +243,7 @@ impl Remote<'_> {
     }
 
     fn list(&self, items: &[Json], columns: &[(&str, &str)]) -> Verdict {
+        let items: Vec<Json> = items.iter().map(|item| self.masked(item)).collect();
         if self.global.wants_json()? {
             return print_json(&items).map(|()| true);
         }

@@ -94,9 +94,9 @@ fn each_field(
     }
 }
 
-/// The secret variables that its settings were deployed with.
-pub fn secrets_in(resource: &Resource) -> Vec<Secret> {
-    let values = super::items(&resource.settings[SOURCE_FIELD]["sensitive"]);
+/// The secret variables that these settings were deployed with.
+pub fn secrets_in(settings: &Json) -> Vec<Secret> {
+    let values = super::items(&settings[SOURCE_FIELD]["sensitive"]);
     values.iter().map(|value| Secret::unnamed(as_text(value))).collect()
 }
 
@@ -261,7 +261,7 @@ impl Catalog<'_> {
         )?;
         Ok(Plan {
             snapshot: Some(relative(&compilation.root, self.store.folder())),
-            sensitive: secrets_in(&resource),
+            sensitive: secrets_in(&resource.settings),
             ..plan
         })
     }

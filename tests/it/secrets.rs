@@ -125,3 +125,8 @@ fn a_repair_whose_secret_is_missing_or_changed_says_what_it_needs() {
         bundle.bundle("repair --rerun-tasks a").expect(0);
     }
 }
+
+#[test]
+fn a_mistyped_flag_does_not_show_its_value() {
+    has_no_canary(&planted().bundle("validate --var db_password=a,canary").expect(2).stderr);
+}

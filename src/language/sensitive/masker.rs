@@ -143,6 +143,11 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_is_masked_as_pythons_bytes() {
+        assert_eq!(masker(&["café"]).masked(r"b'caf\xc3\xa9'"), "b'[REDACTED]'");
+    }
+
+    #[test]
     fn a_secret_is_masked_at_any_place_in_base_64() {
         for user in ["a:", "ab:", "abc:"] {
             let header = BASE64_STANDARD.encode(format!("{user}hunter2hunter2"));

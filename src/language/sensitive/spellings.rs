@@ -33,8 +33,8 @@ fn in_json(text: &str) -> String {
     json[1..json.len() - 1].into()
 }
 
-/// As it is, in JSON with and without accents, and in Python's `repr`.
-fn quoted(text: &str) -> [String; 5] {
+/// As it is, in JSON with and without accents, and in Python's `repr` of text and of bytes.
+fn quoted(text: &str) -> [String; 6] {
     let json = in_json(text);
     let mut ascii = String::new();
     for unit in json.encode_utf16() {
@@ -44,7 +44,15 @@ fn quoted(text: &str) -> [String; 5] {
         }
     }
     let repr = json.replace("\\\"", "\"");
-    [text.into(), json, ascii, repr.replace('\'', "\\'"), repr]
+    let mut bytes = String::new();
+    for byte in repr.bytes() {
+        if byte.is_ascii() {
+            bytes.push(byte.into());
+        } else {
+            bytes.push_str(&format!("\\x{byte:02x}"));
+        }
+    }
+    [text.into(), json, ascii, bytes, repr.replace('\'', "\\'"), repr]
 }
 
 fn in_url(text: &str) -> [String; 3] {

@@ -78,7 +78,7 @@ pub(super) fn show(call: &Call, id: &str) -> Result<Response> {
     })?;
 
     let mut description = job.settings["description"].clone();
-    Masker::new(crate::workspace::secrets_in(&job)).mask_settings(&mut description);
+    Masker::new(crate::workspace::secrets_in(&job.settings)).mask_settings(&mut description);
 
     let attempts =
         runs.iter().rev().map(|run| call.store.attempts(run.id)).collect::<Result<Vec<_>>>()?;

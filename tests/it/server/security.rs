@@ -195,6 +195,8 @@ fn no_page_or_answer_about_a_run_has_a_secret() {
         assert_eq!(answer.status(), 200, "{path}");
         crate::secrets::has_no_canary(&answer.text().unwrap());
     }
+    let client = server.client(crate::secrets::planted());
+    crate::secrets::has_no_canary(&client.json("jobs list --remote", 0).to_string());
     let rows = "python3 -c \"import sqlite3; print([it for it in sqlite3.connect('.databricks/local/state.db').iterdump() if 'INTO \\\"resources' not in it])\"";
     crate::secrets::has_no_canary(&bundle.shell(rows).expect(0).stdout);
     crate::secrets::has_no_canary(
