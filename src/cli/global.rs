@@ -75,6 +75,17 @@ impl Global {
         }
     }
 
+    /// For commands that read the embedded engine unless they are given `--remote`.
+    pub fn refuse_a_profile(&self) -> Result<()> {
+        anyhow::ensure!(
+            self.profile.is_none(),
+            usage(
+                "`--profile` names a workspace, and this acts on the embedded engine; add `--remote`"
+            )
+        );
+        Ok(())
+    }
+
     /// For commands about jobs that are deployed, whose variables were filled in then.
     pub fn refuse_variables(&self) -> Result<()> {
         anyhow::ensure!(

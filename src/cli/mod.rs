@@ -159,13 +159,17 @@ pub fn main() -> ExitCode {
         Command::Repair(args) => run::repair(&global, &args),
         Command::Backfill(args) => run::backfill(&global, &args),
         Command::Runs(Either { command, remote: true }) => remote::runs(&global, &command),
-        Command::Runs(Either { command, .. }) => history::run(&global, &command),
+        Command::Runs(Either { command, .. }) => {
+            global.refuse_a_profile().and_then(|()| history::run(&global, &command))
+        }
         Command::Deploy(args) => deploy::deploy(&global, &args),
         Command::Destroy(consent) => deploy::destroy(&global, &consent),
         Command::Summary(place) => summary::run(&global, &place),
         Command::Deployment(command) => deploy::binding(&global, &command),
         Command::Jobs(Either { command, remote: true }) => remote::jobs(&global, &command),
-        Command::Jobs(Either { command, .. }) => deployed::run(&global, &command),
+        Command::Jobs(Either { command, .. }) => {
+            global.refuse_a_profile().and_then(|()| deployed::run(&global, &command))
+        }
         Command::Serve(args) => serve::run(&global, &args),
         Command::Spark(command) => spark::run(&global, &command),
         Command::Init(args) => init::run(&global, &args),

@@ -106,6 +106,17 @@ impl Settings {
         }
     }
 
+    fn check_passed_variables(&self, context: &Context, file: FileId, text: &str) {
+        for pattern in &self.run.pass_env {
+            if pattern.strip_suffix('*').unwrap_or(pattern).contains('*') {
+                let place = text.find(pattern.as_str()).map_or(0..0, |at| at..at + pattern.len());
+                let message = format!("`{pattern}` would pass nothing on");
+                let help = "a `*` works only at the end, as in `AWS_*`";
+                context.add(BAD_SETTINGS.at(Span::new(file, place), message).help(help));
+            }
+        }
+    }
+
     fn check_server(&self, context: &Context, file: FileId, text: &str) {
         let SparkSettings { url, master, .. } = &self.spark;
         if url.is_some() && master.is_some() {
@@ -159,6 +170,7 @@ pub fn load(context: &Context) -> Settings {
             settings.check_catalog(context, id);
             settings.check_samples(context, id, &file.text);
             settings.check_server(context, id, &file.text);
+            settings.check_passed_variables(context, id, &file.text);
             Settings { file: Some(id), folder: context.root.into(), ..settings }
         }
         Err(error) => {

@@ -193,7 +193,10 @@ impl Deployment<'_> {
                 let may_be_it = |other: &String| {
                     *other == node || (kind(other) == kind(&node) && self.tree.at(other).is_none())
                 };
-                ensure!(!state.entries.keys().any(may_be_it), "`{node}` has `prevent_destroy`");
+                ensure!(
+                    !state.entries.keys().any(may_be_it),
+                    "`{node}` has `prevent_destroy`; if you mean to destroy it, first deploy it with `prevent_destroy: false`"
+                );
             }
         }
         let delete = |(node, entry): (&String, &Entry)| {

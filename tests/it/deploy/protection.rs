@@ -207,6 +207,7 @@ resources:
         ("run j --remote --var day=tuesday", "deployed with another value of `day`"),
         ("run p --remote --params a=1", "takes no `--params`"),
         ("run j --refresh t", "nothing to refresh"),
+        ("runs list -p work", "add `--remote`"),
         ("run j -p work", "add `--remote`"),
         ("serve --var day=tuesday", "cannot change a deployed job"),
     ] {
