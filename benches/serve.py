@@ -91,7 +91,7 @@ def copy_first_run(folder: Path, total: int) -> None:
     with closing(sqlite3.connect(folder / ".databricks/local/state.db")) as database:
         database.executescript(f"""
             {ids} INSERT INTO runs SELECT i, {fields}, record FROM n, runs WHERE id = 1;
-            {ids} INSERT INTO plans SELECT i, plan FROM n, plans WHERE run_id = 1;
+            {ids} INSERT INTO plans SELECT i, plan, original FROM n, plans WHERE run_id = 1;
             {ids} INSERT INTO attempts SELECT {attempt} FROM n, attempts WHERE id = 10000001;
         """)
 
