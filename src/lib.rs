@@ -33,3 +33,7 @@ fn contain<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
         anyhow::bail!("`bundle` failed internally; its own output has the place")
     })
 }
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

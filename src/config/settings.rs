@@ -96,6 +96,10 @@ pub struct SparkSettings {
     pub catalog: Option<Spanned<String>>,
 }
 
+fn place_of(word: &str, text: &str) -> std::ops::Range<usize> {
+    text.find(word).map_or(0..0, |at| at..at + word.len())
+}
+
 impl Settings {
     fn check_engine(&self, context: &Context, file: FileId) {
         let Some(engine) = &self.spark.engine else { return };
@@ -109,7 +113,7 @@ impl Settings {
     fn check_passed_variables(&self, context: &Context, file: FileId, text: &str) {
         for pattern in &self.run.pass_env {
             if pattern.strip_suffix('*').unwrap_or(pattern).contains('*') {
-                let place = text.find(pattern.as_str()).map_or(0..0, |at| at..at + pattern.len());
+                let place = place_of(pattern, text);
                 let message = format!("`{pattern}` would pass nothing on");
                 let help = "a `*` works only at the end, as in `AWS_*`";
                 context.add(BAD_SETTINGS.at(Span::new(file, place), message).help(help));
@@ -120,7 +124,7 @@ impl Settings {
     fn check_server(&self, context: &Context, file: FileId, text: &str) {
         let SparkSettings { url, master, .. } = &self.spark;
         if url.is_some() && master.is_some() {
-            let place = text.find("master").map_or(0..0, |at| at..at + "master".len());
+            let place = place_of("master", text);
             let message = "`spark.master` does nothing beside `spark.url`";
             let help = "keep one: a server of your own has its own master";
             context.add(BAD_SETTINGS.at(Span::new(file, place), message).help(help));
@@ -139,7 +143,7 @@ impl Settings {
 
     fn check_samples(&self, context: &Context, file: FileId, text: &str) {
         for (name, path) in &self.samples {
-            let place = text.find(name.as_str()).map_or(0..0, |at| at..at + name.len());
+            let place = place_of(name, text);
             let is_storage = name.contains("://")
                 || ["/Volumes/", "dbfs:/", "/dbfs/"].iter().any(|start| name.starts_with(start));
             if !is_storage && name.split('.').count() != 3 {

@@ -112,5 +112,5 @@ impl<'a> Deployment<'a> {
 
 fn sha256(bytes: &[u8]) -> String {
     use sha2::Digest;
-    sha2::Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    crate::hex(&sha2::Sha256::digest(bytes))
 }

@@ -58,7 +58,7 @@ impl std::error::Error for Unavailable {}
 
 fn check(salt: &str, text: &str) -> String {
     let digest = Sha256::new().chain_update(salt).chain_update(text).finalize();
-    digest[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    crate::hex(&digest[..8])
 }
 
 impl Original {

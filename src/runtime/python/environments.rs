@@ -50,7 +50,7 @@ pub fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String 
         .into_iter()
         .fold(Sha256::new(), |digest, part| digest.chain_update(part).chain_update([0]))
         .finalize();
-    digest.iter().take(10).map(|byte| format!("{byte:02x}")).collect()
+    crate::hex(&digest[..10])
 }
 
 /// A file and, if it lists requirements, those that it names with `-r` or `-c`.

@@ -84,7 +84,7 @@ impl Session {
         for (artifact, expected) in pins {
             let name = format!("{}.jar", artifact.replacen(':', "_", 1).replace(':', "-"));
             let digest = Sha256::digest(std::fs::read(folder.join(name))?);
-            let found: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+            let found = crate::hex(&digest);
             ensure!(found == expected, "`{artifact}` came with SHA-256 {found}, not {expected}");
         }
         Ok(())
