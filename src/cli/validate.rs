@@ -186,7 +186,7 @@ fn configuration(compilation: &Compilation) -> Node {
     for resolved in &compilation.targets {
         let mut tree = resolved.tree.clone();
         let masker = Masker::new(passed_secrets(&tree));
-        if masker.longest() > 0 {
+        if !masker.is_empty() {
             mask_node(&mut tree, &masker);
         }
         if compilation.targets.len() == 1 {

@@ -66,11 +66,12 @@ impl<'a> Deployment<'a> {
         let callers = rayon::ThreadPoolBuilder::new()
             .num_threads(if workspace.is_embedded() { 0 } else { CALLS_AT_ONCE })
             .build()?;
+        let sensitive = secrets_of(&tree);
         Ok(Deployment {
             bundle,
             workspace,
-            sensitive: secrets_of(&tree),
-            masker: masker.with(&secrets_of(&tree)),
+            masker: masker.with(&sensitive),
+            sensitive,
             tree,
             user,
             local_folder,

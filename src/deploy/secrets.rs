@@ -17,7 +17,7 @@ pub(super) fn strings(value: &Json) -> Vec<&String> {
 impl Plan {
     /// Notes in the state which texts to mask once they are old. `passed` is masked only in a published plan.
     pub fn remember_secrets(&mut self, secrets: &Masker, passed: &Masker) {
-        if self.state.masked.is_empty() && passed.longest() == 0 {
+        if self.state.masked.is_empty() && passed.is_empty() {
             return;
         }
         let deployed = self

@@ -4,17 +4,9 @@ use serde_json::Value as Json;
 
 use super::secrets::strings;
 use super::{Deployment, sha256};
+use crate::language::sensitive::edit_strings;
 
 const START: &str = "[REDACTED sha256:";
-
-fn edit_strings(value: &mut Json, edit: &impl Fn(&mut String)) {
-    match value {
-        Json::String(text) => edit(text),
-        Json::Array(items) => items.iter_mut().for_each(|it| edit_strings(it, edit)),
-        Json::Object(members) => members.values_mut().for_each(|it| edit_strings(it, edit)),
-        _ => {}
-    }
-}
 
 impl Deployment<'_> {
     fn stand_in(&self, text: &str) -> String {

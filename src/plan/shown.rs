@@ -20,7 +20,7 @@ impl ShownPlan {
     /// `masker` must know the plan's own secrets.
     pub fn with_original(plan: &Plan, masker: &Masker) -> (ShownPlan, Original) {
         let plain = Plan { sensitive: Vec::new(), ..plan.clone() };
-        if masker.longest() == 0 {
+        if masker.is_empty() {
             return (ShownPlan(plain), Original::AsShown);
         }
         let mut shown = plain.clone();

@@ -53,7 +53,7 @@ impl Run {
 
 impl Attempt {
     pub fn mask(&mut self, masker: &Masker) {
-        if masker.longest() == 0 {
+        if masker.is_empty() {
             self.original = Original::AsShown;
             return;
         }

@@ -110,8 +110,12 @@ impl Engine<'_> {
         occasion: Occasion,
         message: &str,
     ) -> Result<()> {
-        for mut notice in notices(plan, run, attempt, occasion, message) {
-            let masker = self.runtime.secrets.masker.with(&plan.sensitive);
+        let notices = notices(plan, run, attempt, occasion, message);
+        if notices.is_empty() {
+            return Ok(());
+        }
+        let masker = self.runtime.secrets.masker.with(&plan.sensitive);
+        for mut notice in notices {
             masker.mask(&mut notice.subject);
             masker.mask(&mut notice.text);
             masker.mask_settings(&mut notice.payload);

@@ -21,6 +21,16 @@ pub(super) struct Spelling {
     pub source: String,
 }
 
+/// Changes every string in a JSON value, but no key.
+pub fn edit_strings(value: &mut Json, edit: &impl Fn(&mut String)) {
+    match value {
+        Json::String(text) => edit(text),
+        Json::Array(items) => items.iter_mut().for_each(|it| edit_strings(it, edit)),
+        Json::Object(members) => members.values_mut().for_each(|it| edit_strings(it, edit)),
+        _ => {}
+    }
+}
+
 impl Masker {
     pub fn new(secrets: Vec<Secret>) -> Masker {
         let mut spellings = Vec::new();
@@ -45,6 +55,10 @@ impl Masker {
 
     pub(super) fn spellings(&self) -> &[Spelling] {
         &self.spellings
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.search.is_none()
     }
 
     /// In bytes.
@@ -88,19 +102,15 @@ impl Masker {
 
     /// For settings, whose keys are the format's own.
     pub fn mask_settings(&self, value: &mut Json) {
-        match value {
-            _ if self.search.is_none() => {}
-            Json::String(text) => self.mask(text),
-            Json::Array(items) => items.iter_mut().for_each(|it| self.mask_settings(it)),
-            Json::Object(members) => members.values_mut().for_each(|it| self.mask_settings(it)),
-            _ => {}
+        if !self.is_empty() {
+            edit_strings(value, &|text| self.mask(text));
         }
     }
 
     /// For what a task or a user made, where a key or a number may be a secret too.
     pub fn mask_data(&self, value: &mut Json) {
         match value {
-            _ if self.search.is_none() => {}
+            _ if self.is_empty() => {}
             Json::String(text) => self.mask(text),
             Json::Number(number) if self.finds(&number.to_string()) => *value = MASK.into(),
             Json::Array(items) => items.iter_mut().for_each(|it| self.mask_data(it)),

@@ -7,7 +7,7 @@ mod spellings;
 
 use serde::{Deserialize, Serialize};
 
-pub use masker::Masker;
+pub use masker::{Masker, edit_strings};
 pub use names::{is_sensitive_name, passed_secrets, secrets_of};
 pub use original::{Original, Unavailable};
 
