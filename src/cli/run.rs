@@ -16,6 +16,7 @@ use super::{Verdict, history, note, plan, print_json, remote, results, stdout, u
 use crate::config::files::{Disk, Files};
 use crate::config::settings::Settings;
 use crate::engine::{Cause, Engine, JobSource, backfill, restoring, view};
+use crate::language::sensitive::{Masker, Original};
 use crate::plan::Plan;
 use crate::runtime::{Echo, Setup};
 use crate::store::{Filter, Outcome, Rerun, Run, Store, target_folder};
@@ -234,9 +235,14 @@ pub fn repair_run(
         let masker = global.masker()?.with(&catalog.secrets(&run.target)?);
         run.inputs = restoring::given(&run, &masker)?.inputs;
     } else {
-        // The secret variables come from the bundle, which in turn takes the other variables.
-        let with_masks = Project::load_despite_errors(global, Some((&run.target, &run.inputs)))?;
-        run.inputs = restoring::given(&run, &with_masks.masker(global, false)?)?.inputs;
+        let mut masker = Masker::default();
+        if matches!(run.original, Original::Template { .. }) {
+            // The secret variables come from the bundle, which in turn takes the other variables.
+            let with_masks =
+                Project::load_despite_errors(global, Some((&run.target, &run.inputs)))?;
+            masker = with_masks.masker(global, false)?;
+        }
+        run.inputs = restoring::given(&run, &masker)?.inputs;
         project = Some(Project::load(global, Some((&run.target, &run.inputs)))?);
     }
     let source = project
