@@ -48,13 +48,20 @@ pub(super) fn collect_task_files(state: &Path, target: &str) -> Result<()> {
 }
 
 fn collect_in_turn(state: &Path, target: &str) -> Result<()> {
-    let top = Embedded::new(state, target).top();
-    let snapshots = all_in(&target_folder(state, "snapshots", target));
-    // One with an extension is being made or deleted.
-    for snapshot in snapshots.iter().filter(|it| it.extension().is_none()) {
-        if task_files::carry_over(snapshot, &top)? {
-            outdate(state, target);
-        }
+    for snapshot in finished_in(&target_folder(state, "snapshots", target)) {
+        collect_from(&snapshot, state, target)?;
+    }
+    Ok(())
+}
+
+/// One with an extension is being made or deleted.
+fn finished_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    all_in(folder).into_iter().filter(|it| it.extension().is_none())
+}
+
+fn collect_from(snapshot: &Path, state: &Path, target: &str) -> Result<()> {
+    if task_files::carry_over(snapshot, &Embedded::new(state, target).top())? {
+        outdate(state, target);
     }
     Ok(())
 }
@@ -68,14 +75,10 @@ fn catch_up_with_older_runs(store: &Store, target: &str) -> Result<()> {
     turn.lock()?;
     let current = fs::read_link(pointer(state, target)).map(|name| folder.join(name)).ok();
     let mut is_settled = true;
-    for snapshot in all_in(&folder) {
-        if snapshot.extension().is_none() && Some(&snapshot) != current.as_ref() {
-            // Asked first, so that a run which ends meanwhile is looked at once more.
-            is_settled &= !is_in_use(store, &snapshot)?;
-            if task_files::carry_over(&snapshot, &Embedded::new(state, target).top())? {
-                outdate(state, target);
-            }
-        }
+    for snapshot in finished_in(&folder).filter(|it| Some(it) != current.as_ref()) {
+        // Asked first, so that a run which ends meanwhile is looked at once more.
+        is_settled &= !is_in_use(store, &snapshot)?;
+        collect_from(&snapshot, state, target)?;
     }
     if is_settled {
         fs::remove_file(folder.join(UNSETTLED)).ok();
