@@ -1,6 +1,9 @@
 //! What one notebook or script does with widgets and task values, and which notebooks it runs.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
 
 use crate::config::Context;
 use crate::language::notebook::{self, Cell};
@@ -137,7 +140,9 @@ fn as_one_cell(script: &SourceFile) -> Cell {
 }
 
 fn is_harmless(import: &str) -> bool {
-    HARMLESS_IMPORTS.split_whitespace().any(|harmless| harmless == import)
+    static NAMES: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| HARMLESS_IMPORTS.split_whitespace().collect());
+    NAMES.contains(import)
 }
 
 fn find_target(context: &Context, caller: &Path, typed: &str) -> RunTarget {

@@ -95,7 +95,7 @@ fn normalise_label(cluster: &mut Node) {
 /// What some lists need once they are folded.
 fn tidy(items: &mut [Node], list: &KeyedList) {
     match list.field {
-        "tasks" => items.sort_by(|a, b| a.str_at(list.key).cmp(&b.str_at(list.key))),
+        "tasks" => items.sort_by_cached_key(|task| task.get(list.key)?.as_text().cloned()),
         "grants" => {
             for grant in items {
                 drop_repeated_privileges(grant);

@@ -31,7 +31,7 @@ fn braces_at(text: &str, start: usize) -> Option<Substitution<'_>> {
     if is_escaped {
         return None;
     }
-    let length = rest.find(['}', '$', '{', '\n'])?;
+    let length = rest.bytes().position(|byte| matches!(byte, b'}' | b'$' | b'{' | b'\n'))?;
     if !rest[length..].starts_with('}') {
         return None;
     }
@@ -74,18 +74,21 @@ pub fn is_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
 }
 
-fn is_path(path: &str) -> bool {
-    path.split('.').all(is_segment)
+pub fn is_path(path: &str) -> bool {
+    path.split(['.']).all(is_segment)
 }
 
 fn is_segment(segment: &str) -> bool {
     let (name, indexes) = split_indexes(segment);
-    is_name(name) && indexes.split_inclusive(']').all(|part| index(part).is_some())
+    if !is_name(name) {
+        return false;
+    }
+    indexes.is_empty() || indexes.split_inclusive(']').all(|part| index(part).is_some())
 }
 
 /// `libs[0][1]` as `libs` and `[0][1]`.
 fn split_indexes(segment: &str) -> (&str, &str) {
-    segment.split_at(segment.find('[').unwrap_or(segment.len()))
+    segment.split_at(segment.bytes().position(|byte| byte == b'[').unwrap_or(segment.len()))
 }
 
 fn index(part: &str) -> Option<usize> {

@@ -7,7 +7,7 @@ const INDEX_FROM: usize = 24;
 
 impl Map {
     pub fn with_capacity(capacity: usize) -> Map {
-        Map { entries: Vec::with_capacity(capacity), index: None }
+        Map { entries: Vec::with_capacity(capacity), key_bits: 0, index: None }
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -23,13 +23,22 @@ impl Map {
         self.entries
     }
 
+    #[inline]
     fn position(&self, key: &str) -> Option<usize> {
+        if self.key_bits & key_bit(key) == 0 {
+            return None;
+        }
+        self.search(key)
+    }
+
+    fn search(&self, key: &str) -> Option<usize> {
         match &self.index {
             Some(index) => index.get(key).copied(),
             None => self.entries.iter().position(|entry| entry.key.as_str() == key),
         }
     }
 
+    #[inline]
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         self.position(key).map(|at| &self.entries[at])
     }
@@ -46,6 +55,7 @@ impl Map {
         if let Some(index) = &mut self.index {
             index.insert(entry.key.clone(), self.entries.len());
         }
+        self.key_bits |= key_bit(&entry.key);
         self.entries.push(entry);
         if self.index.is_none() {
             self.reindex();
@@ -75,4 +85,11 @@ impl Map {
         let positions = self.entries.iter().enumerate().map(|(at, entry)| (entry.key.clone(), at));
         self.index = Some(Box::new(positions.collect()));
     }
+}
+
+/// One of 64 bits, chosen by what is quickest to learn of a key.
+#[inline]
+fn key_bit(key: &str) -> u64 {
+    let first = key.bytes().next().unwrap_or_default();
+    1 << ((key.len() * 7 + usize::from(first)) % 64)
 }

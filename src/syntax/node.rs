@@ -124,10 +124,12 @@ impl Node {
         }
     }
 
+    #[inline]
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         self.as_map()?.entry(key)
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entry(key).map(|entry| &entry.value)
     }
@@ -138,6 +140,7 @@ impl Node {
         self.as_map_mut()?.entry_mut(key).map(|entry| &mut entry.value)
     }
 
+    #[inline]
     pub fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }

@@ -8,6 +8,10 @@ pub struct Number(Text);
 
 impl Number {
     pub fn parse(text: &Text) -> Option<Number> {
+        // Settles a path such as `../src/a.py` with no attempt to parse it.
+        if text.contains('/') {
+            return None;
+        }
         let number = Number(text.clone());
         if number.as_f64().is_some() { Some(number) } else { None }
     }

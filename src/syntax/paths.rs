@@ -5,11 +5,15 @@ use super::{Entry, Map, Node};
 impl Node {
     /// The value at a dotted path of keys.
     pub fn at(&self, path: &str) -> Option<&Node> {
-        path.split('.').try_fold(self, Node::get)
+        let (key, rest) = split_step(path);
+        let child = self.get(key)?;
+        if key.len() == path.len() { Some(child) } else { child.at(rest) }
     }
 
     pub fn at_mut(&mut self, path: &str) -> Option<&mut Node> {
-        path.split('.').try_fold(self, Node::get_mut)
+        let (key, rest) = split_step(path);
+        let child = self.get_mut(key)?;
+        if key.len() == path.len() { Some(child) } else { child.at_mut(rest) }
     }
 
     pub fn str_at(&self, path: &str) -> Option<&str> {

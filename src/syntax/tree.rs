@@ -49,6 +49,8 @@ pub struct Entry {
 #[derive(Clone, Debug, Default)]
 pub struct Map {
     pub(super) entries: Vec<Entry>,
+    /// The `key_bit` of each key, and perhaps of removed ones. Most lookups are for a key that is absent, and end here.
+    pub(super) key_bits: u64,
     #[allow(clippy::box_collection, reason = "keeps the many small maps small")]
     pub(super) index: Option<Box<HashMap<Text, usize>>>,
 }

@@ -10,8 +10,10 @@ pub(super) fn check(check: &Check, site: &Site, id: StructId) {
     if !matches!(id.name(), "jobs.Task" | "jobs.RunJobTask" | "jobs.TriggerSettings") {
         return;
     }
-    for entry in site.node.entries() {
-        if id.field(&entry.key).is_some_and(|field| field.embedded_only) {
+    for field in id.fields() {
+        if field.embedded_only
+            && let Some(entry) = site.node.entry(field.name)
+        {
             let message =
                 format!("`{}` works only with `bundle`; Databricks does not have it", entry.key);
             let mut problem = NOT_PORTABLE.at(entry, message);

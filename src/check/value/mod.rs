@@ -86,7 +86,9 @@ fn walk<'a>(check: &Check<'a>, site: Site<'a>, ty: Type) {
                 }
             }
             for entry in map.entries() {
-                walk(check, site.entry(entry, ty), ty.key(&entry.key).unwrap_or(Type::Any));
+                // Only a map or a list has use for its type.
+                let inner = if entry.value.is_container() { ty.key(&entry.key) } else { None };
+                walk(check, site.entry(entry, ty), inner.unwrap_or(Type::Any));
             }
         }
         Value::Null | Value::Bool(_) | Value::Number(_) | Value::Invalid => {}

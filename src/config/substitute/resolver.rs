@@ -8,9 +8,9 @@ use super::route::{Absence, Route};
 use crate::config::scope::Scope;
 use crate::config::{fit, variables};
 use crate::language::schema::Type;
-use crate::language::substitution::{find_all, is_unknown, whole};
+use crate::language::substitution::{find_all, whole};
 use crate::syntax::yaml::{LIMIT_EXCEEDED, MAX_NESTING};
-use crate::syntax::{Diagnostic, Node, Span, Value, rule};
+use crate::syntax::{Diagnostic, Entry, Node, Span, Value, rule};
 
 const LONGEST_CHAIN: usize = 100;
 const MOST_BYTES_PER_VALUE: usize = 16 << 20;
@@ -65,16 +65,21 @@ impl<'a> Resolver<'a> {
 
     /// Replaces the references in a value and in all below it. `name` is its key, for messages.
     pub fn walk(&mut self, node: &mut Node, ty: Type, name: &str) {
+        // Looking first spares a shared value from being copied.
+        if may_have_reference(node) {
+            self.descend(node, ty, name);
+        }
+    }
+
+    fn descend(&mut self, node: &mut Node, ty: Type, name: &str) {
         if !node.is_container() {
             self.replace(node, ty, name);
             return;
         }
-        // Looking first spares a shared value from being copied.
-        if !has_reference(node) {
-            return;
-        }
-        for entry in node.entries_mut() {
-            self.walk(&mut entry.value, ty.key(&entry.key).unwrap_or(Type::Any), &entry.key);
+        for Entry { key, value, .. } in node.entries_mut() {
+            if may_have_reference(value) {
+                self.descend(value, ty.key(key).unwrap_or(Type::Any), key);
+            }
         }
         if let Some(items) = node.as_list_mut() {
             for item in items {
@@ -255,10 +260,10 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn has_reference(node: &Node) -> bool {
+fn may_have_reference(node: &Node) -> bool {
     match node.as_str() {
-        Some(text) => is_unknown(text),
-        None => node.children().any(has_reference),
+        Some(text) => text.as_bytes().contains(&b'$'),
+        None => node.children().any(may_have_reference),
     }
 }
 

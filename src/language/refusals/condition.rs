@@ -12,6 +12,8 @@ pub(super) struct Condition {
     /// Dotted. `*` is each item or value, and a last `#` each key.
     pub path: &'static str,
     pub test: Test,
+    /// A key that an object must have to meet it. Most lines are settled by that alone.
+    pub needed_key: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -159,7 +161,11 @@ impl Condition {
             _ => Start::Object,
         };
         let path = if start == Start::Object { place } else { path };
-        Some(Condition { start, path, test: Test::parse(name, argument)? })
+        let test = Test::parse(name, argument)?;
+        let needs_key = start == Start::Object
+            && !matches!(test, Test::Absent | Test::Unset)
+            && !matches!(first, "*" | "**");
+        Some(Condition { start, path, test, needed_key: needs_key.then_some(first) })
     }
 
     /// The values that meet it. Where a lack does, or a fact of the surroundings, that is the object itself.

@@ -75,6 +75,11 @@ impl Refusal {
         let conditions = conditions.split(" & ").map(Condition::parse).collect::<Option<_>>()?;
         Some(Refusal { verdict: verdict.trim().parse().ok()?, conditions, message, help })
     }
+
+    fn has_its_keys_in(&self, object: &Node) -> bool {
+        let mut needed = self.conditions.iter().filter_map(|condition| condition.needed_key);
+        needed.all(|key| object.has(key))
+    }
 }
 
 /// What is wrong with one object of the type `id`. A value gets only the first line that it meets.
@@ -86,6 +91,9 @@ pub fn findings(id: StructId, object: &Node, around: &Surroundings) -> Vec<Findi
     for refusal in
         sections.refusals.get_or_init(|| sections.lines().filter_map(Refusal::parse).collect())
     {
+        if !refusal.has_its_keys_in(object) {
+            continue;
+        }
         let Some((first, others)) = refusal.conditions.split_first() else { continue };
         let values = first.met_by(object, around);
         if values.is_empty() || others.iter().any(|other| other.met_by(object, around).is_empty()) {
