@@ -94,5 +94,6 @@ ADAPTERS = {
     # Parquet, ORC and datasets all go through this.
     "pyarrow.fs": redirect_paths("_resolve_filesystem_and_path", path_count=1),
     "pyarrow.json": redirect_paths("read_json", "open_json"),
+    "shutil": Adapter(file_calls.adapt_shutil),
     "sqlite3": redirect_paths("connect", path_count=1),
 }

@@ -8,7 +8,7 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
-from . import engine, storage
+from . import engine, storage, working_tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,6 +55,52 @@ class Redirected:
         return self.__name__
 
 
+class Careful(Redirected):
+    """A call that can lose a file. Code that names it under `/Workspace` does not expect to reach the working tree."""
+
+    def __init__(self, call: Callable[..., Any], module: str, path_count: int) -> None:
+        super().__init__(call, module, path_count)
+        self.paths_at_risk = PATHS_AT_RISK[f"{module}.{call.__name__}"]
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        for path in self.paths_at_risk(*arguments, **keywords):
+            text = os.fspath(path) if isinstance(path, os.PathLike) else path
+            if isinstance(text, str) and engine.request and text.startswith("/Workspace/"):
+                working_tree.keep_copy(redirect(text))
+        return super().__call__(*arguments, **keywords)
+
+
+def removed(path: Any = None, *_: Any, **__: Any) -> list[Any]:
+    return [path]
+
+
+def moved(src: Any = None, dst: Any = None, *_: Any, **__: Any) -> list[Any]:
+    return [src, dst]
+
+
+def opened_by_mode(file: Any = None, mode: Any = "r", *_: Any, **__: Any) -> list[Any]:
+    return [file] if isinstance(mode, str) and ("w" in mode or "+" in mode) else []
+
+
+def opened_by_flags(path: Any = None, flags: Any = 0, *_: Any, **__: Any) -> list[Any]:
+    return [path] if flags & os.O_TRUNC else []
+
+
+PATHS_AT_RISK: dict[str, Callable[..., list[Any]]] = {
+    "builtins.open": opened_by_mode,
+    "os.open": opened_by_flags,
+    **dict.fromkeys(("os.remove", "os.truncate", "os.unlink", "shutil.rmtree"), removed),
+    **dict.fromkeys(("os.rename", "os.replace"), moved),
+}
+
+
+def adapt_shutil(shutil: Any) -> None:
+    """`rmtree` names what it removes by a folder's descriptor, so the calls of `os` cannot tell where that is."""
+    careful = Careful(shutil.rmtree, "shutil", path_count=1)
+    vars(careful).update(vars(shutil.rmtree))
+    shutil.rmtree = careful
+
+
 def find_modules(folder: str) -> Any:
     """The import system does not go through `os`, so a redirected folder on `sys.path` needs its own hook."""
     place = redirect(folder)
@@ -64,11 +110,13 @@ def find_modules(folder: str) -> Any:
 
 
 def install() -> None:
-    builtins.open = io.open = Redirected(io.open, "builtins", path_count=1)
+    builtins.open = io.open = Careful(io.open, "builtins", path_count=1)
     for name in ONE_PATH:
         redirect_in_os(name, path_count=1)
     for name in TWO_PATHS:
         redirect_in_os(name, path_count=2)
+    if "shutil" in sys.modules:
+        adapt_shutil(sys.modules["shutil"])
     sys.path_hooks.insert(0, find_modules)
 
 
@@ -76,7 +124,8 @@ def redirect_in_os(name: str, path_count: int) -> None:
     plain = getattr(os, name, None)
     if plain is None:
         return  # This system lacks it.
-    redirected = Redirected(plain, "os", path_count)
+    wrap = Careful if f"os.{name}" in PATHS_AT_RISK else Redirected
+    redirected = wrap(plain, "os", path_count)
     setattr(os, name, redirected)
     # `shutil` looks a call up in these sets to learn what it can do.
     for able_calls in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):

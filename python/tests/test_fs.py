@@ -73,5 +73,26 @@ def test_a_file_of_the_bundle_is_kept(engine, root, call):
     assert [kept.read_text() for kept in root.glob(".databricks/removed/*/own.csv")] == ["uncommitted"]
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "os.remove(own)",
+        "pathlib.Path(own).write_text('')",
+        "open(file=own, mode='wb').close()",
+        "os.close(os.open(own, os.O_WRONLY | os.O_TRUNC))",
+        "os.replace(own, '/Workspace/Shared/own.csv')",
+        "shutil.copy('/dbfs/a', own)",
+        "shutil.rmtree(os.path.dirname(own))",
+        "for _ in range(3): open(own, 'w').close()",
+    ],
+)
+def test_a_file_that_python_loses_through_the_workspace_is_kept(engine, root, call):
+    (root / "data files").mkdir()
+    engine.write("data files/own.csv", "uncommitted")
+    start = f"import os, pathlib, shutil\nown = '/Workspace{root}/data files/own.csv'\ndbutils.fs.put('/a', '')"
+    assert "was in the bundle" in engine.notebook(start, call).log
+    assert [kept.read_text() for kept in root.glob(".databricks/removed/**/own.csv")] == ["uncommitted"]
+
+
 def test_the_bundles_folder_is_not_removed(engine, root):
     assert "is the bundle's own folder" in engine.notebook(f"dbutils.fs.rm('file:{root}/', True)").error

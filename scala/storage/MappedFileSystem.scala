@@ -57,6 +57,12 @@ class MappedFileSystem extends RawLocalFileSystem {
     status(qualified, file).getOrElse(throw new FileNotFoundException(s"File $path does not exist"))
   }
 
+  override def delete(path: Path, recursive: Boolean): Boolean = {
+    val place = local(path)
+    val mayGo = recursive || !Files.isDirectory(place)
+    (mayGo && storage.exists(WorkingTree.setAside(_, place))) || super.delete(path, recursive)
+  }
+
   override def getFileLinkStatus(path: Path): FileStatus = getFileStatus(path)
 
   override def listStatus(path: Path): Array[FileStatus] = {
