@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::files::Files;
+use crate::syntax::Node;
 
 #[derive(Clone, Debug)]
 pub struct Repository {
@@ -38,7 +39,18 @@ impl Repository {
         Some(Repository { root: root.into(), branch, commit, remotes: remotes(&config) })
     }
 
-    pub fn has_remote(&self, url: &str) -> bool {
+    /// Whether a job with this `git_source` runs the working tree. One that pins another revision does not.
+    pub fn stands_in_for(&self, git_source: &Node) -> bool {
+        let is_pinned = git_source.has("git_tag")
+            || git_source.known_at("git_commit").is_some_and(|commit| !self.is_at(commit));
+        !is_pinned && git_source.str_at("git_url").is_some_and(|url| self.has_remote(url))
+    }
+
+    fn is_at(&self, commit: &str) -> bool {
+        self.commit.as_ref().is_some_and(|head| head.starts_with(commit))
+    }
+
+    fn has_remote(&self, url: &str) -> bool {
         self.remotes.iter().any(|remote| identity(&remote.url) == identity(url))
     }
 

@@ -27,7 +27,7 @@ pub struct Plan {
     /// For a deployed job: its bundle's root, relative to the state folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<String>,
-    /// The job's `git_source`, unless that is the bundle's own repository.
+    /// The job's `git_source`, unless the working tree stands in for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repository: Option<Repository>,
     pub job: JobSettings,

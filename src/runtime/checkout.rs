@@ -1,4 +1,4 @@
-//! The code of a `git_source` that is another repository, fetched once for each engine and cached by commit.
+//! The code of a `git_source` that is not the working tree, fetched once for each engine and cached by commit.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};

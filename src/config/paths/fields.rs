@@ -43,11 +43,10 @@ fn translate_job(translator: &Translator, job: &mut Node) {
     job.each_mut("environments.*.spec.dependencies.*", &mut |line| {
         translate_dependency(translator, line)
     });
-    if let Some(git_source) = job.get("git_source") {
-        let url = git_source.str_at("git_url").unwrap_or_default().to_string();
+    if let Some(git_source) = job.get("git_source").cloned() {
         each_task_path(job, |node, role| match role {
             Role::Library => translator.translate(node, role),
-            _ => translator.note_in_git_source(node, role, &url),
+            _ => translator.note_in_git_source(node, role, &git_source),
         });
         return;
     }

@@ -119,12 +119,12 @@ impl<'a> Translator<'a> {
         self.scope.add(problem);
     }
 
-    /// The path stays as written. If the repository at `url` is this one, the working tree stands in for it.
-    pub fn note_in_git_source(&self, node: &Node, role: Role, url: &str) {
+    /// The path stays as written. The working tree may stand in for the repository.
+    pub fn note_in_git_source(&self, node: &Node, role: Role, git_source: &Node) {
         if let Some(path) = node.known_str()
             && is_relative(path)
             && let Some(repository) = self.scope.repository()
-            && repository.has_remote(url)
+            && repository.stands_in_for(git_source)
         {
             self.note_as_deployed(node, &repository.root.join(path), role, Delivery::Git);
         } else {

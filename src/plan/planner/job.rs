@@ -122,14 +122,16 @@ fn job_id(bundle: Checked, key: &str) -> i64 {
     local_id(&format!("{}.{key}", job::KIND.name()))
 }
 
-/// The job's `git_source`, unless that is the bundle's own repository.
+/// The job's `git_source`, unless the working tree stands in for it.
 fn other_repository(
     bundle: Checked,
     read: Reader,
     job: &Node,
 ) -> Result<Option<Repository>, PlanError> {
     let Some(url) = read.text_at(job, "git_source.git_url")? else { return Ok(None) };
-    if bundle.resolved().repository.as_ref().is_some_and(|own| own.has_remote(&url)) {
+    if let Some(own) = &bundle.resolved().repository
+        && job.get("git_source").is_some_and(|source| own.stands_in_for(source))
+    {
         return Ok(None);
     }
     let commit = read.text_at(job, "git_source.git_commit")?;

@@ -142,12 +142,32 @@ fn a_git_source_is_checked_out() {
     assert_eq!(exits_with(&with_git_source(&remote)), "committed");
 }
 
-#[test]
-fn a_git_source_that_the_bundle_is_a_clone_of_is_the_working_tree() {
-    let remote = git_remote();
-    let bundle = with_git_source(&remote);
+fn edited_clone(remote: &Scratch) -> Scratch {
+    let bundle = with_git_source(remote);
     let add = format!("git remote add origin 'file://{}'", remote.root.display());
     bundle.shell(&format!("git init -q; {add}; git pull -q origin main")).expect(0);
     bundle.write("shared.py", "WHERE = 'edited'");
+    bundle
+}
+
+#[test]
+fn a_git_source_that_the_bundle_is_a_clone_of_is_the_working_tree() {
+    assert_eq!(exits_with(&edited_clone(&git_remote())), "edited");
+}
+
+#[test]
+fn a_tag_of_the_bundles_own_repository_is_checked_out() {
+    let remote = git_remote();
+    remote.shell("git tag v1").expect(0);
+    let bundle = edited_clone(&remote);
+    bundle.replace("databricks.yml", "git_branch: main", "git_tag: v1");
+    assert_eq!(exits_with(&bundle), "committed");
+}
+
+#[test]
+fn the_commit_that_is_checked_out_is_the_working_tree() {
+    let remote = git_remote();
+    let bundle = edited_clone(&remote);
+    bundle.replace("databricks.yml", "git_branch: main", "git_commit: '${bundle.git.commit}'");
     assert_eq!(exits_with(&bundle), "edited");
 }
