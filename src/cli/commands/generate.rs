@@ -1,7 +1,7 @@
 //! `bundle generate`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -182,6 +182,10 @@ impl Generator<'_> {
             let content =
                 content_file(self.kind, &self.live(&deployed.id)?)?.map(|file| file.content);
             if content != written {
+                let present = std::fs::read(&place).ok();
+                if present.is_some() && present != written && present != content {
+                    self.keep_copy(&place)?;
+                }
                 self.write(
                     &BTreeMap::from([(place.clone(), content.clone().unwrap_or_default())]),
                     true,
@@ -193,6 +197,20 @@ impl Generator<'_> {
             }
             std::thread::sleep(WATCH_INTERVAL);
         }
+    }
+
+    /// The file may hold edits that are nowhere else.
+    fn keep_copy(&self, file: &Path) -> Result<()> {
+        let removed = self.root.join(".databricks/removed");
+        std::fs::create_dir_all(&removed)?;
+        std::fs::write(removed.join(".gitignore"), "*\n")?;
+        let folder = tempfile::Builder::new().prefix("").tempdir_in(&removed)?.keep();
+        let kept = folder.join(file.file_name().unwrap_or_default());
+        std::fs::copy(file, &kept).with_context(|| format!("cannot copy `{}`", file.display()))?;
+        let name = relative(file, &self.root);
+        self.global
+            .say(inert(&format!("The old {name} is kept at {}", relative(&kept, &self.root))));
+        Ok(())
     }
 
     /// Nothing is written if anything is in the way.
