@@ -38,6 +38,8 @@ impl DeployAction {
 pub struct DeployStep {
     pub action: DeployAction,
     pub changes: Vec<FieldChange>,
+    /// The paths of the fields that differ, and that no update can change.
+    pub(super) unapplied: Vec<String>,
     /// Why there is a step, where no field shows it.
     pub reason: Option<&'static str>,
     /// Whether the step would overwrite what somebody has edited in the workspace.
@@ -107,6 +109,20 @@ impl DeployPlan {
 
     pub fn is_empty(&self) -> bool {
         self.changed().next().is_none() && self.files.is_empty()
+    }
+
+    /// A sentence for each difference that will outlast the deploy.
+    pub fn differences_that_stay(&self) -> Vec<String> {
+        let mut sentences = Vec::new();
+        for (node, step) in self.steps.iter().filter(|(_, step)| !step.action.removes()) {
+            for path in &step.unapplied {
+                sentences.push(format!(
+                    "{}: `{path}` differs in the workspace, and a deploy cannot change it; edit it there",
+                    node.short()
+                ));
+            }
+        }
+        sentences
     }
 
     fn deletes(&self, node: &NodeId) -> bool {

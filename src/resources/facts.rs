@@ -31,6 +31,8 @@ pub struct Facts {
     pub never_answered: FieldSet,
     /// The fields in which no difference is acted on.
     pub ignored: FieldSet,
+    /// The settings that only a create can give, and that are not worth a recreate. A plan tells of a difference.
+    pub set_once: FieldSet,
     /// The field that holds a secret, which no state or plan has.
     pub secret: Option<&'static str>,
     pub server_fills: ServerFills,
@@ -71,6 +73,7 @@ impl Facts {
             fixed: FieldSet::NONE,
             never_answered: FieldSet::NONE,
             ignored: FieldSet::NONE,
+            set_once: FieldSet::NONE,
             secret: None,
             server_fills: ServerFills::Anything,
             edited_content: None,

@@ -11,7 +11,7 @@ use crate::cli::context::{Global, Terminal};
 use crate::cli::exit::{Verdict, usage};
 use crate::cli::output::deploy_plan::{Tense, not_created, tally};
 use crate::cli::output::style::{count, inert};
-use crate::cli::output::{print_json, print_text};
+use crate::cli::output::{print_json, print_text, warn};
 use crate::config::files::{Disk, Files};
 use crate::deploy::{DeployAction, DeployPlan, FileChanges, NodeId, SavedPlan, Selection, Strays};
 use crate::operations::deploy::{self, DeployOrder, Destroyed, Leave, Scope};
@@ -95,6 +95,9 @@ pub fn run(global: &Global, args: &Args) -> Result<Verdict> {
         public_masker: site.project.public_masker(&deployment.masker)?,
     };
     let plan = deploy::deploy(&deployment, order, &Terminal(global))?;
+    for difference in plan.differences_that_stay() {
+        warn(inert(&deployment.masker.masked(&difference)));
+    }
     conclude(global, &plan, &(tally(&plan, Tense::Past) + &not_created(&plan, &deployment)))
 }
 

@@ -74,7 +74,7 @@ pub fn describe(
     lines.add_files(Mark::Added, "upload", &plan.files.upload);
     lines.add_files(Mark::Removed, "remove", &plan.files.delete);
 
-    for note in &plan.notes {
+    for note in plan.notes.iter().chain(&plan.differences_that_stay()) {
         lines.add(Mark::Plain, &secrets.masked(note));
     }
 

@@ -81,6 +81,7 @@ impl Deployment<'_> {
         };
         let mut step = DeployStep {
             changes: effective_changes(kind, sides, &entry.answers),
+            unapplied: unapplied_fields(kind, sides),
             id: Some(entry.id.clone()),
             renamed_id: kind
                 .natural_id(settings)
@@ -149,6 +150,7 @@ pub(in crate::deploy) fn adoption(
     DeployStep {
         action: DeployAction::Update,
         changes: effective_changes(kind, sides, &Answers::new()),
+        unapplied: unapplied_fields(kind, sides),
         id: Some(id),
         remote: without_secret(kind, &live),
         is_unrecorded: true,
@@ -179,10 +181,23 @@ fn effective_changes(kind: Kind, sides: Sides, answers: &Answers) -> Vec<FieldCh
     changes
 }
 
+/// What the workspace answered after a write is no excuse for these, since no write has sent them.
+fn unapplied_fields(kind: Kind, sides: Sides) -> Vec<String> {
+    let Some(facts) = kind.facts() else { return Vec::new() };
+    if facts.set_once.0.is_empty() {
+        return Vec::new();
+    }
+    let all = changes(kind, sides, &Answers::new());
+    all.into_iter().map(|change| change.path).filter(|path| facts.set_once.contains(path)).collect()
+}
+
 /// Only an edit of the bundle recreates, and never drift.
 fn has_an_effect(resource_type: &dyn ResourceType, change: &FieldChange, settings: &Json) -> bool {
     let FieldChange { path, old, new, remote, .. } = change;
-    if resource_type.cannot_change(path, settings) || resource_type.is_same(path, new, remote) {
+    if resource_type.facts().set_once.contains(path)
+        || resource_type.cannot_change(path, settings)
+        || resource_type.is_same(path, new, remote)
+    {
         return false;
     }
     !resource_type.facts().is_fixed(path) || !resource_type.is_same(path, new, old)

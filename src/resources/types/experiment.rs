@@ -15,7 +15,7 @@ static FACTS: Facts = Facts {
     gone: Some(Status { at: "/lifecycle_stage", values: &["deleted"] }),
     holds_data: true,
     fixed: FieldSet(&["artifact_location", "trace_location"]),
-    ignored: FieldSet(&["tags"]),
+    set_once: FieldSet(&["tags"]),
     access: Access::Permissions("experiments"),
     page: Some("ml/experiments/{id}"),
     ..Facts::new(

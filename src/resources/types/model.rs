@@ -12,7 +12,7 @@ static FACTS: Facts = Facts {
     update: Some(&UPDATE),
     settings_at: "/registered_model_databricks",
     holds_data: true,
-    ignored: FieldSet(&["tags"]),
+    set_once: FieldSet(&["tags"]),
     access: Access::PermissionsByOtherId("registered-models"),
     page: Some("ml/models/{id}"),
     ..Facts::new(Identity::Named(&["name"]), &CREATE, &READ, &DELETE)

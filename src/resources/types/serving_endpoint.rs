@@ -20,7 +20,7 @@ static FACTS: Facts = Facts {
         "config.auto_capture_config.table_name_prefix",
     ]),
     never_answered: FieldSet(&["*_plaintext", "*.burst_scaling_enabled"]),
-    ignored: FieldSet(&["budget_policy_id", "rate_limits"]),
+    set_once: FieldSet(&["budget_policy_id", "rate_limits"]),
     settles: true,
     access: Access::PermissionsByOtherId("serving-endpoints"),
     page: Some("ml/endpoints/{id}"),

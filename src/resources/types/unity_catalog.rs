@@ -47,14 +47,10 @@ static REGISTERED_MODELS: &dyn ResourceType = &Facts {
     update: Some(&registered_models::UPDATE),
     holds_data: true,
     fixed: FieldSet(&["storage_location"]),
-    ignored: FieldSet(&[
-        "aliases",
-        "browse_only",
-        "created_*",
-        "updated_*",
-        "full_name",
-        "metastore_id",
-    ]),
+    set_once: FieldSet(&["aliases"]),
+    // A read leaves them out.
+    never_answered: FieldSet(&["aliases"]),
+    ignored: FieldSet(&["browse_only", "created_*", "updated_*", "full_name", "metastore_id"]),
     access: Access::Grants("function"),
     container: Some("schemas"),
     page: Some("explore/data/models/{path}"),

@@ -19,7 +19,7 @@ static ENDPOINT_FACTS: Facts = Facts {
     gone: Some(Status { at: ONLINE.done.at, values: &["DELETED"] }),
     fixed: FieldSet(&["endpoint_type"]),
     never_answered: FieldSet(&["budget_policy_id"]),
-    ignored: FieldSet(&["usage_policy_id"]),
+    set_once: FieldSet(&["usage_policy_id"]),
     settles: true,
     access: Access::PermissionsByOtherId("vector-search-endpoints"),
     page: Some("compute/vector-search/{id}"),
