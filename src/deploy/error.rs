@@ -20,7 +20,7 @@ pub enum DeployError {
     Locked { user: String, since: String },
 
     #[error(
-        "`{root_path}` holds {owner}; give this target its own `workspace.root_path` or, after a rename, deploy with `--force`"
+        "`{root_path}` holds {owner}; give this target its own `workspace.root_path` or, after a rename, deploy with `--take-over`"
     )]
     AnotherOwner { root_path: String, owner: String },
 
@@ -44,7 +44,7 @@ pub enum DeployError {
     ActiveRun(NodeId),
 
     #[error(
-        "nothing was changed: deleting, recreating or renaming needs consent; add `--auto-approve`"
+        "nothing was changed: deleting, recreating, renaming or dropping an edit needs consent; add `--auto-approve`"
     )]
     NeedsConsent,
 

@@ -134,13 +134,13 @@ impl DeployPlan {
         self.deletes(node) && !self.deletes(&node.resource())
     }
 
-    /// Whether it would delete, recreate or rename a resource.
+    /// Whether it would delete, recreate or rename a resource, or drop an edit of one.
     pub fn needs_consent(&self) -> bool {
         self.changed().any(|(node, step)| {
             let is_disposable = node.kind().facts().is_some_and(|facts| facts.is_disposable);
             node.is_resource()
                 && !is_disposable
-                && (step.action.removes() || step.renamed_from.is_some())
+                && (step.action.removes() || step.renamed_from.is_some() || step.overwrites_an_edit)
         })
     }
 

@@ -45,8 +45,10 @@ pub enum Proposal<'a> {
 pub struct Scope {
     pub select: Selection,
     pub strays: Strays,
-    /// Go on although the branch is not the target's, the root path holds another target, or a dashboard was edited.
+    /// Go on although the branch is not the target's, or a dashboard was edited.
     pub force: bool,
+    /// Go on although the root path holds another target, whose resources become this one's.
+    pub take_over: bool,
 }
 
 /// What the user has allowed beforehand.
@@ -219,7 +221,7 @@ fn plan_prepared(deployment: &Deployment, scope: &Scope) -> Result<DeployPlan> {
         milliseconds = start.elapsed().as_millis(),
         "planned the deploy"
     );
-    if !scope.force {
+    if !scope.take_over {
         deployment.refuse_another_owner(&plan.state)?;
     }
     Ok(plan)

@@ -24,9 +24,12 @@ pub struct ScopeFlags {
     /// Take over objects that look like the bundle's but are not in its state
     #[arg(long)]
     adopt: bool,
-    /// Go on although the git branch is not the target's, the root path holds another target, or a dashboard was edited in the workspace
+    /// Go on although the git branch is not the target's, or a dashboard was edited in the workspace
     #[arg(long)]
     force: bool,
+    /// After renaming the bundle or the target: go on although the root path holds another, and own its resources
+    #[arg(long)]
+    take_over: bool,
 }
 
 #[derive(clap::Args)]
@@ -61,6 +64,7 @@ impl ScopeFlags {
             select: Selection(self.select.clone()),
             strays: if self.adopt { Strays::Adopt } else { Strays::Refuse },
             force: self.force,
+            take_over: self.take_over,
         }
     }
 }

@@ -49,7 +49,9 @@ pub fn run(global: &Global, args: &Args) -> Result<Verdict> {
 
 fn plan_a_run(global: &Global, args: &Args, job: &str) -> Result<Verdict> {
     if args.scope != ScopeFlags::default() {
-        return Err(usage("`--select`, `--adopt` and `--force` are for the plan of a deploy"));
+        return Err(usage(
+            "`--select`, `--adopt`, `--force` and `--take-over` are for the plan of a deploy",
+        ));
     }
     let wants_json = global.wants_json()?;
     let plan = Project::load_for(global, None, job)?.plan_job(job, args.inputs.at(args.date)?)?;

@@ -2,6 +2,7 @@
 
 use super::setup::{deployed, deploys_to_an_empty_plan};
 use super::workspace::Workspace;
+use crate::support::Scratch;
 
 const SQL_NOTEBOOK: &str = "-- Databricks notebook source\n";
 
@@ -73,13 +74,23 @@ fn a_notebook_that_changes_its_language_keeps_its_place() {
     assert!(workspace.has_file("files/src/other"));
 }
 
-#[test]
-fn another_target_cannot_take_the_same_root() {
-    let workspace = Workspace::start();
+fn another_target_on_a_deployed_root(workspace: &Workspace) -> Scratch {
     deployed(workspace.checkout());
     let other = workspace.checkout();
     other.replace("databricks.yml", "  test:", "  other:");
-    other.bundle("deploy").expect(1).verify();
+    other
+}
+
+#[test]
+fn another_target_cannot_take_the_same_root() {
+    let workspace = Workspace::start();
+    another_target_on_a_deployed_root(&workspace).bundle("deploy --force").expect(1).verify();
+}
+
+#[test]
+fn a_renamed_target_takes_its_root_over() {
+    let workspace = Workspace::start();
+    deploys_to_an_empty_plan(&another_target_on_a_deployed_root(&workspace), "--take-over");
 }
 
 #[test]

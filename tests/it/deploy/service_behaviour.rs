@@ -76,9 +76,16 @@ fn a_dashboard_that_was_edited_stops_the_deploy() {
 }
 
 #[test]
+fn force_drops_no_edit_without_consent() {
+    let workspace = Workspace::start();
+    edited_dashboard(&workspace).bundle("deploy --force").expect(1).says("needs consent");
+    assert!(workspace.objects().to_string().contains("theirs"));
+}
+
+#[test]
 fn force_overwrites_an_edited_dashboard() {
     let workspace = Workspace::start();
-    deploys_to_an_empty_plan(&edited_dashboard(&workspace), "--force");
+    deploys_to_an_empty_plan(&edited_dashboard(&workspace), "--force --auto-approve");
     assert!(!workspace.objects().to_string().contains("theirs"));
 }
 
@@ -86,9 +93,29 @@ fn force_overwrites_an_edited_dashboard() {
 fn generate_fetches_an_edit_and_the_deploy_then_goes_on() {
     let workspace = Workspace::start();
     let bundle = edited_dashboard(&workspace);
-    bundle.bundle("generate dashboard --resource d --force").expect(0);
+    bundle.bundle("generate dashboard --resource d").expect(0);
     assert!(bundle.read("d.lvdash.json").contains("theirs"));
     deploys_to_an_empty_plan(&bundle, "");
+}
+
+#[test]
+fn generate_keeps_the_file_that_an_edit_replaces() {
+    let workspace = Workspace::start();
+    let bundle = edited_dashboard(&workspace);
+    bundle.write("d.lvdash.json", r#"{"pages": [{"name": "mine"}]}"#);
+    bundle.bundle("generate dashboard --resource d").expect(0).says("is kept at");
+    bundle.shell("cat .databricks/removed/*/d.lvdash.json").expect(0).says("mine");
+}
+
+#[test]
+fn a_change_that_no_update_can_make_stays_in_every_plan() {
+    let workspace = Workspace::start();
+    let experiment = "experiments: {e: {name: /Shared/e, tags: [{key: team, value: sales}]}}";
+    let bundle = deployed(workspace.connect(resources(experiment)));
+    bundle.replace("databricks.yml", "sales", "finance");
+    let warning = "experiments.e: `tags[key='team'].value` differs in the workspace";
+    bundle.bundle("deploy").expect(0).says(warning);
+    bundle.bundle("plan -o markdown").expect(0).says(warning);
 }
 
 #[test]
