@@ -161,6 +161,37 @@ def a_task_that_is_held_back_cannot_be_run():
     expect(page.get_by_role("alert")).to_contain_text("held back")
 
 
+def a_renamed_task_keeps_its_link():
+    run_until("fails_once", "Failed")
+    deploy("task_key: shaky", "task_key: steady")
+    deploy("test {{task.execution_count}} -gt 1 && sh ./gate.sh", "true")
+    link("Repair…").click()
+    button("Run 2 tasks").click()
+    expect(page.locator("h1")).to_contain_text("Succeeded")
+    page.locator("#timeline").get_by_role("link", name="shaky").click()
+    expect(page.locator("#task h2")).to_contain_text("Failed")
+
+
+def a_parent_names_what_it_waits_for_and_what_a_repair_runs():
+    open_job("parent")
+    expect(page.locator("#facts")).to_contain_text("Café São Paulo")
+    run_until("parent", "Failed")
+    link("Repair…").click()
+    expect(page.locator("#due")).to_contain_text("every task of fails_once")
+
+
+def a_pause_tells_of_the_runs_that_are_queued():
+    deploy("0 0 6 * * ?", "0/10 * * * * ?")
+    start("held")
+    open_job("held")
+    expect(page.locator("#runs")).to_contain_text("Queued")
+    button("Pause").click()
+    expect(page.locator("#facts")).to_contain_text("queued before the pause")
+    button("Cancel the queued runs").click()
+    expect(page.locator("#runs")).not_to_contain_text("Queued")
+    open_gate()
+
+
 def resume_leaves_paused_what_the_yaml_paused():
     open_job("held")
     expect(page.locator("#facts")).to_contain_text("06:00:00 Asia/Tokyo")
