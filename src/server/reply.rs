@@ -1,17 +1,21 @@
 //! The ways of answering.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use axum::body::Body;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde::Serialize;
+use tokio::runtime::Handle;
 
 use super::errors::invalid;
 
+pub(super) const HTML: &str = "text/html; charset=utf-8";
 const DOWNLOAD_PIECE: u64 = 256 << 10;
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -52,6 +56,19 @@ fn next_piece(file: &File) -> io::Result<Option<Vec<u8>>> {
     let mut piece = Vec::new();
     file.take(DOWNLOAD_PIECE).read_to_end(&mut piece)?;
     Ok(if piece.is_empty() { None } else { Some(piece) })
+}
+
+/// An open page is fetched every second or two, and is over a megabyte at 1,000 tasks. Other answers stay as they are.
+pub(super) fn compressed(response: Response) -> Result<Response> {
+    if response.headers().get("content-type").is_none_or(|kind| kind != HTML) {
+        return Ok(response);
+    }
+    let (mut head, body) = response.into_parts();
+    let page = Handle::current().block_on(axum::body::to_bytes(body, usize::MAX))?;
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
+    encoder.write_all(&page)?;
+    head.headers.insert("content-encoding", HeaderValue::from_static("gzip"));
+    Ok(Response::from_parts(head, encoder.finish()?.into()))
 }
 
 /// Whatever the answer holds, a browser runs none of it and shows it in no other site's frame.

@@ -83,6 +83,9 @@ fn handle(server: &Server, own_store: &OnceCell<Store>, request: &Request) -> Re
         ("GET" | "HEAD", ["health"]) => health(server),
         ("POST", ["webhooks", "git"]) => reply::ok(git_webhook::receive(&call)?),
         (_, ["api" | "auth" | ".well-known", ..]) => api::route(&call),
+        _ if request.header("accept-encoding").contains("gzip") => {
+            reply::compressed(dashboard::route(&call)?)
+        }
         _ => dashboard::route(&call),
     }
 }

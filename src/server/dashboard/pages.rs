@@ -29,7 +29,7 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
 
 pub(super) fn page(status: u16, template: &str, values: impl Serialize) -> Result<Response> {
     let html = TEMPLATES.get_template(template)?.render(Serde(values))?;
-    Ok(reply::typed(status, "text/html; charset=utf-8", html))
+    Ok(reply::typed(status, reply::HTML, html))
 }
 
 pub(super) fn go_to(path: &str) -> Response {

@@ -64,7 +64,7 @@ fn a_sign_in_works_behind_a_tls_proxy() {
 }
 
 /// Each task waits for the one before it and for the first, so that arrows cross many columns.
-fn size_of_a_runs_page(count: usize) -> usize {
+fn size_of_a_runs_page(count: usize, encoding: &str) -> usize {
     let mut tasks = vec!["{task_key: t0, command_task: {command: ['false']}}".to_string()];
     for number in 1..count {
         let first = if number > 1 { ", {task_key: t0}" } else { "" };
@@ -76,12 +76,18 @@ fn size_of_a_runs_page(count: usize) -> usize {
     let bundle = Scratch::jobs(&format!("j: {{tasks: [{}]}}", tasks.join(", ")));
     bundle.bundle("run j -q").expect(1);
     let server = Served::start(&bundle);
-    http().get(server.url("runs/1")).bearer_auth(TOKEN).send().unwrap().text().unwrap().len()
+    let request = http().get(server.url("runs/1")).header("accept-encoding", encoding);
+    request.bearer_auth(TOKEN).send().unwrap().bytes().unwrap().len()
 }
 
 #[test]
 fn a_runs_page_grows_no_faster_than_its_tasks() {
-    assert!(size_of_a_runs_page(1000) < 5 * size_of_a_runs_page(200));
+    assert!(size_of_a_runs_page(1000, "identity") < 5 * size_of_a_runs_page(200, "identity"));
+}
+
+#[test]
+fn a_browser_gets_a_page_compressed() {
+    assert!(size_of_a_runs_page(200, "gzip, br") < size_of_a_runs_page(200, "identity") / 5);
 }
 
 #[test]
