@@ -100,7 +100,9 @@ fn resolve_and_check(
             loaded.tree.remove("resources");
         }
         let resolved = config::resolve(context, loaded, name, tree);
-        check::check(context, &resolved, &code);
+        if !context.options.skips_rules {
+            check::check(context, &resolved, &code);
+        }
         faults.add(context.report.take(), std::slice::from_ref(name));
         targets.push(resolved);
     }

@@ -11,6 +11,8 @@ pub struct Options {
     pub all_targets: bool,
     /// Whether the `*.test.yml` files are read and checked too.
     pub reads_tests: bool,
+    /// For a command that needs only the resolved settings. The rules read all the code, which takes longest.
+    pub skips_rules: bool,
     /// Whether what only Databricks refuses is an error, and not a warning.
     pub is_for_a_workspace: bool,
     /// With none, no schedule counts as past.

@@ -10,6 +10,7 @@ use crate::cli::output::results::{self, Traces};
 use crate::cli::output::style::inert;
 use crate::cli::output::{note, print_json, print_text};
 use crate::compile::compile;
+use crate::config::Options;
 use crate::config::files::Disk;
 use crate::engine::view;
 use crate::operations::runs::cancel_and_wait;
@@ -144,7 +145,8 @@ fn list(global: &Global, job: Option<&str>, limit: usize) -> Result<()> {
 
 /// So that a slip does not read as a job that never ran.
 fn refuse_unknown(global: &Global, job: &str) -> Result<()> {
-    let compilation = compile(&Disk, &global.root_file()?, &global.options()?);
+    let options = Options { skips_rules: true, ..global.options()? };
+    let compilation = compile(&Disk, &global.root_file()?, &options);
     let mut keys = Vec::new();
     for target in &compilation.targets {
         for group in ["resources.jobs", "resources.pipelines"] {

@@ -107,17 +107,22 @@ impl Project {
 
     /// For commands about what is already deployed, which need only to know where that is.
     pub fn load_despite_errors(global: &Global, earlier: Option<Earlier>) -> Result<Project> {
-        let mut project = Project::compile(global, earlier)?;
+        let options = Options { skips_rules: true, ..Project::options(global, earlier)? };
+        let mut project = Project::compile_with(global, &options)?;
         project.compilation.diagnostics.clear();
         Ok(project)
     }
 
     fn compile(global: &Global, earlier: Option<Earlier>) -> Result<Project> {
+        Project::compile_with(global, &Project::options(global, earlier)?)
+    }
+
+    fn options(global: &Global, earlier: Option<Earlier>) -> Result<Options> {
         let mut options = global.options_that_run_code()?;
         if let Some(earlier) = earlier {
             earlier.add_to(&mut options)?;
         }
-        Project::compile_with(global, &options)
+        Ok(options)
     }
 
     fn compile_with(global: &Global, options: &Options) -> Result<Project> {
