@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import time
 from _thread import allocate_lock
 
 TYPE_CHECKING = False  # Importing `typing` would add a third to the interpreter's start.
@@ -13,9 +14,13 @@ if TYPE_CHECKING:
     from .protocol import Call, FoundValue, Included, Message, Outcome, Reply, Request, SparkAccess
 
 READ_SIZE = 1 << 16
+FILE_CLOCK_LAG = 0.01  # Files are stamped by a coarser clock.
 
 request: Request = {}  # type: ignore[assignment]
 """What the engine asked this process to run. Empty in the fork server, and a `WorkerRequest` in Spark's workers."""
+
+started = float("inf")
+"""When the request came, as a file written at once would have it."""
 
 _descriptor = -1
 _owner = 0
@@ -27,11 +32,12 @@ class RefusedError(Exception):
 
 
 def connect(descriptor: int) -> None:
-    global _descriptor, _owner, request
+    global _descriptor, _owner, request, started
     _descriptor = descriptor
     _owner = os.getpid()
     send(descriptor, {"call": "hello", "pid": _owner})
     request = _receive()
+    started = time.time() - FILE_CLOCK_LAG
 
 
 def finish(outcome: Outcome) -> None:

@@ -9,6 +9,7 @@ import sys
 from importlib.machinery import PathFinder
 
 from . import engine, storage, working_tree
+from .losses import PATHS_AT_RISK, is_meant_for_the_workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,42 +57,18 @@ class Redirected:
 
 
 class Careful(Redirected):
-    """A call that can lose a file. Code that names it under `/Workspace` does not expect to reach the working tree."""
+    """A call that can lose a file of the working tree."""
 
     def __init__(self, call: Callable[..., Any], module: str, path_count: int) -> None:
         super().__init__(call, module, path_count)
         self.paths_at_risk = PATHS_AT_RISK[f"{module}.{call.__name__}"]
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        for path in self.paths_at_risk(*arguments, **keywords):
-            text = os.fspath(path) if isinstance(path, os.PathLike) else path
-            if isinstance(text, str) and engine.request and text.startswith("/Workspace/"):
-                working_tree.keep_copy(redirect(text))
+        if engine.request:
+            for path in self.paths_at_risk(*arguments, **keywords):
+                if is_meant_for_the_workspace(path):
+                    working_tree.keep_copy(os.path.abspath(redirect(path)))
         return super().__call__(*arguments, **keywords)
-
-
-def removed(path: Any = None, *_: Any, **__: Any) -> list[Any]:
-    return [path]
-
-
-def moved(src: Any = None, dst: Any = None, *_: Any, **__: Any) -> list[Any]:
-    return [src, dst]
-
-
-def opened_by_mode(file: Any = None, mode: Any = "r", *_: Any, **__: Any) -> list[Any]:
-    return [file] if isinstance(mode, str) and ("w" in mode or "+" in mode) else []
-
-
-def opened_by_flags(path: Any = None, flags: Any = 0, *_: Any, **__: Any) -> list[Any]:
-    return [path] if flags & os.O_TRUNC else []
-
-
-PATHS_AT_RISK: dict[str, Callable[..., list[Any]]] = {
-    "builtins.open": opened_by_mode,
-    "os.open": opened_by_flags,
-    **dict.fromkeys(("os.remove", "os.truncate", "os.unlink", "shutil.rmtree"), removed),
-    **dict.fromkeys(("os.rename", "os.replace"), moved),
-}
 
 
 def adapt_shutil(shutil: Any) -> None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 from . import engine
 from .paths import is_under
@@ -32,6 +33,7 @@ def set_aside(place: str) -> bool:
         return False
     import shutil
 
+    changed_places.add(place)
     shutil.move(place, place_to_keep(place, tree))
     return True
 
@@ -45,10 +47,20 @@ def keep_copy(place: str) -> None:
     import shutil
 
     if os.path.isdir(place) and not os.path.islink(place):
-        shutil.copytree(place, place_to_keep(place, tree), symlinks=True)
-    elif os.path.lexists(place):
-        shutil.copy2(place, place_to_keep(place, tree), follow_symlinks=os.path.exists(place))
+        files = (os.path.join(folder, name) for folder, _, names in os.walk(place) for name in names)
+        if any(map(was_there_before, files)):
+            shutil.copytree(place, place_to_keep(place, tree), symlinks=True)
+    elif was_there_before(place):
+        shutil.copy2(place, place_to_keep(place, tree))
     changed_places.add(place)
+
+
+def was_there_before(file: str) -> bool:
+    """What the task has written itself is not worth keeping."""
+    if not os.path.isfile(file):
+        return False
+    # The time of a file can be set back or ahead, as by an archive.
+    return not engine.started <= os.path.getmtime(file) <= time.time()
 
 
 def place_to_keep(place: str, tree: str) -> str:

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from bundle_runtime.dbutils.fs import FileSystem
@@ -83,15 +85,24 @@ def test_a_file_of_the_bundle_is_kept(engine, root, call):
         "os.replace(own, '/Workspace/Shared/own.csv')",
         "shutil.copy('/dbfs/a', own)",
         "shutil.rmtree(os.path.dirname(own))",
+        "for entry in os.scandir(os.path.dirname(own)): os.remove(entry)",
+        "os.chdir(os.path.dirname(own)); os.remove('own.csv')",
+        "open(own.removeprefix('/Workspace'), 'w').close()",
         "for _ in range(3): open(own, 'w').close()",
     ],
 )
 def test_a_file_that_python_loses_through_the_workspace_is_kept(engine, root, call):
     (root / "data files").mkdir()
     engine.write("data files/own.csv", "uncommitted")
+    os.utime(root / "data files/own.csv", (0, 0))
     start = f"import os, pathlib, shutil\nown = '/Workspace{root}/data files/own.csv'\ndbutils.fs.put('/a', '')"
     assert "was in the bundle" in engine.notebook(start, call).log
     assert [kept.read_text() for kept in root.glob(".databricks/removed/**/own.csv")] == ["uncommitted"]
+
+
+def test_a_tasks_own_scratch_file_is_not_kept(engine, root):
+    task = engine.notebook("import os\nopen('scratch', 'w').close()\nos.remove('scratch')")
+    assert task.log == ""
 
 
 def test_the_bundles_folder_is_not_removed(engine, root):

@@ -13,7 +13,9 @@ object WorkingTree {
   def setAside(storage: Storage, place: LocalPath): Boolean =
     treeOf(storage, place) match {
       case Some(`place`) =>
-        throw new IOException(s"$place is the bundle's own folder, which a local run does not remove")
+        throw new IOException(
+          s"$place is the bundle's own folder, which a local run does not remove"
+        )
       case Some(tree) if Files.exists(place) && !isSparksOwn(tree.relativize(place), place) =>
         val kept = Files.move(place, newFolderIn(tree).resolve(place.getFileName))
         System.out.println(s"${tree.relativize(place)} was in the bundle, and is kept at $kept")

@@ -7,8 +7,8 @@ from collections import namedtuple
 
 from ..paths import is_under
 from ..storage import local
-from .help import WithHelp
 from ..working_tree import set_aside
+from .help import WithHelp
 
 
 class FileInfo(namedtuple("FileInfo", ["path", "name", "size", "modificationTime"])):
