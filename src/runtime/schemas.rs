@@ -27,7 +27,14 @@ impl Storage {
                 }
             }
         }
+        schemas.retain(|schema| !self.has_a_sample_in(schema));
         schemas
+    }
+
+    /// A sample stands for a table that the workspace has, so its schema is there too.
+    fn has_a_sample_in(&self, schema: &str) -> bool {
+        let start = format!("{schema}.");
+        self.samples.keys().any(|name| name.to_lowercase().starts_with(&start))
     }
 }
 

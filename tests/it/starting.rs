@@ -50,7 +50,8 @@ fn the_lakehouse_template_passes_its_tests() {
 #[ignore = "needs tests/run: Spark"]
 fn the_templates_for_sql_dbt_and_python_jobs_run() {
     for template in ["default-sql", "dbt-sql", "pydabs"] {
-        initialised(template).bundle("run main").expect(0);
+        let run = initialised(template).bundle("run main").expect(0);
+        assert!(!run.stdout.contains("Made on first use"), "{template}: {}", run.stdout);
     }
 }
 
