@@ -59,10 +59,31 @@ impl Log {
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.pending.extend(bytes);
-        let Some(end) = self.end_of_ready_bytes() else { return };
+        if let Some(end) = self.end_of_ready_bytes() {
+            let ready = self.take_pending(end);
+            self.emit(ready);
+        }
+        // A progress bar shows in the log as it moves. The terminal gets its last form, with the line's end.
+        if let Some(end) = self.start_of_last_redraw() {
+            let redrawn = self.take_pending(end);
+            self.record(redrawn, Audience::LogOnly);
+        }
+    }
+
+    fn take_pending(&mut self, end: usize) -> Vec<u8> {
         let rest = self.pending.split_off(end);
-        let ready = std::mem::replace(&mut self.pending, rest);
-        self.emit(ready);
+        std::mem::replace(&mut self.pending, rest)
+    }
+
+    /// The last `\r` that has text after it, and that can be in no secret.
+    fn start_of_last_redraw(&self) -> Option<usize> {
+        if self.pending.starts_with(QUIET_MARK.as_bytes()) {
+            return None;
+        }
+        let settled = self.pending.len().checked_sub(self.masker.longest().max(1))?;
+        let start = memchr::memrchr(b'\r', &self.pending[..settled]).filter(|&start| start > 0)?;
+        let is_in_secret = self.masker.places(&self.pending).any(|place| place.contains(&start));
+        if is_in_secret || self.pending[start + 1] == b'\r' { None } else { Some(start) }
     }
 
     /// How much of `pending` can be masked by itself: its whole lines, or most of a very long one.
@@ -157,6 +178,15 @@ fn open_to_append(path: &Path) -> io::Result<File> {
 mod tests {
     use super::*;
     use crate::language::sensitive::{MASK, Secret};
+
+    #[test]
+    fn a_progress_bar_is_stored_before_its_line_ends() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        let mut log = Log::new(path.clone(), String::new(), None, Masker::new(Vec::new()));
+        log.push(b"start\n\r1%\r2%\r3%");
+        assert_eq!(std::fs::read_to_string(path).unwrap(), "start\n\r1%\r2%");
+    }
 
     #[test]
     fn a_secret_is_masked_wherever_the_reads_fall() {
