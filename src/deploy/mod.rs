@@ -39,6 +39,6 @@ pub use plan::{DeployAction, DeployPlan, DeployStep};
 pub use planning::Strays;
 pub use saved_plan::SavedPlan;
 pub use secrets::Audience;
-pub use state::{Entry, State};
+pub use state::{Entry, State, last_deployed_job};
 
 pub use portable::with_generated_tasks;

@@ -203,7 +203,10 @@ def resume_leaves_paused_what_the_yaml_paused():
     button("Pause").click()
     button("Resume").wait_for()
     deploy("Asia/Tokyo", "UTC")
-    expect(button("Pause")).to_be_visible()
+    button("Pause").click()
+    button("Resume").wait_for()
+    deploy("- schedule: {", "- pause_status: PAUSED\n          schedule: {")
+    expect(button("Switch on what was deployed paused")).to_be_visible()
 
 
 def the_form_keeps_what_was_typed():

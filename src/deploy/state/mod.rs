@@ -7,3 +7,4 @@ mod storage;
 mod terraform;
 
 pub use format::{ETAG, Entry, Link, PUBLISHED, State};
+pub use storage::last_deployed_job;

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use super::State;
 use super::terraform::TerraformState;
 use crate::deploy::Deployment;
-use crate::workspace::{Deletion, IfExists};
+use crate::workspace::{Deletion, IfExists, Workspace};
 
 const FILE: &str = "resources.json";
 const TERRAFORM_FILE: &str = "terraform.tfstate";
@@ -17,6 +17,15 @@ const BACKUP: &str = "backup";
 /// The version of a new state.
 const VERSION: u64 = 2;
 const NEWEST_VERSION: u64 = 3;
+
+/// What a deploy last recorded of a job, which its live settings lead to. `None` if no bundle made it.
+pub fn last_deployed_job(workspace: &dyn Workspace, id: &str, live: &Json) -> Result<Option<Json>> {
+    let metadata = live["deployment"]["metadata_file_path"].as_str().unwrap_or_default();
+    let Some((folder, _)) = metadata.rsplit_once('/') else { return Ok(None) };
+    let Some(bytes) = workspace.read(&format!("{folder}/{FILE}"))? else { return Ok(None) };
+    let state: State = serde_json::from_slice(&bytes)?;
+    Ok(state.entries.into_values().find(|entry| entry.id == id).map(|entry| entry.settings))
+}
 
 impl Deployment<'_> {
     /// Of ours and Terraform's, the one with the higher serial counts.

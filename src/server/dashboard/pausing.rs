@@ -2,13 +2,31 @@
 
 use anyhow::Result;
 use axum::response::Response;
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::pages::go_to;
+use crate::deploy::last_deployed_job;
 use crate::engine::triggers::rule::{set_paused, trigger_settings};
 use crate::operations::runs::active_runs_of;
 use crate::server::call::Call;
 use crate::store::{Phase, Resource, Run, Trigger};
+use crate::workspace::Embedded;
+
+/// A job's triggers at the time of a pause.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Pause {
+    before: Json,
+    /// As the bundle had them. A deploy that pauses a job which is paused here changes nothing else.
+    deployed: Json,
+}
+
+fn deployed_triggers(call: &Call, job: &Resource) -> Result<Json> {
+    let workspace = Embedded::new(&call.server.state, &job.target);
+    let deployed = last_deployed_job(&workspace, &job.id, &job.settings)?;
+    Ok(trigger_settings(&deployed.unwrap_or_default()))
+}
 
 fn mark_of(job: &Resource) -> String {
     format!("before-pause/{}", job.id)
@@ -21,17 +39,20 @@ fn job_page(job: &Resource) -> Response {
 /// The job's triggers before a pause from here, unless a deploy has changed them since.
 pub(super) fn before_pause(call: &Call, job: &Resource) -> Result<Option<Json>> {
     let Some(mark) = call.store.mark(&mark_of(job))? else { return Ok(None) };
-    let before: Json = serde_json::from_str(&mark.value)?;
+    let Pause { before, deployed } = serde_json::from_str(&mark.value)?;
     let mut paused = before.clone();
     set_paused(&mut paused, true);
-    Ok((paused == trigger_settings(&job.settings)).then_some(before))
+    let is_unchanged =
+        paused == trigger_settings(&job.settings) && deployed == deployed_triggers(call, job)?;
+    Ok(is_unchanged.then_some(before))
 }
 
 pub(super) fn pause(call: &Call, mut job: Resource) -> Result<Response> {
     let before = trigger_settings(&job.settings);
     set_paused(&mut job.settings, true);
     if before != trigger_settings(&job.settings) {
-        call.store.put_mark(&mark_of(&job), &before.to_string(), None)?;
+        let pause = Pause { before, deployed: deployed_triggers(call, &job)? };
+        call.store.put_mark(&mark_of(&job), &serde_json::to_string(&pause)?, None)?;
         call.save(&job)?;
     }
     Ok(job_page(&job))
