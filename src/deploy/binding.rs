@@ -24,7 +24,7 @@ impl Deployment<'_> {
 
     /// Records an existing object under a key. The next deploy overwrites its settings.
     pub fn bind(&self, key: &str, id: &str) -> Result<NodeId> {
-        let mut state = self.read_state()?;
+        let mut state = self.read_own_target_state()?;
         let node = self.node_named(key, &state)?;
         let kind = node.kind();
         ensure!(kind.is_deployable(), "`{node}` is of a type that `bundle` does not deploy");
@@ -52,7 +52,7 @@ impl Deployment<'_> {
 
     /// Stores a state that was read from an older one, and changes no object. Returns whether there was one.
     pub fn migrate(&self) -> Result<bool> {
-        let mut state = self.read_state()?;
+        let mut state = self.read_own_target_state()?;
         if !state.is_ahead {
             return Ok(false);
         }
@@ -62,7 +62,7 @@ impl Deployment<'_> {
 
     /// Forgets an object, and leaves it in the workspace.
     pub fn unbind(&self, key: &str) -> Result<NodeId> {
-        let mut state = self.read_state()?;
+        let mut state = self.read_own_target_state()?;
         let node = self.node_named(key, &state)?;
         ensure!(state.entries.contains_key(&node), "`{node}` is not deployed");
         state.entries.retain(|other, _| other.resource() != node);

@@ -126,14 +126,25 @@ impl Deployment<'_> {
         format!("target `{}` of bundle `{bundle}`", self.bundle.resolved().target)
     }
 
+    pub(super) fn is_anothers(&self, state: &State) -> bool {
+        !state.owner.is_empty() && state.owner != self.owner() && !state.entries.is_empty()
+    }
+
     /// Two targets with one `root_path` would overwrite and delete each other's resources.
     pub fn refuse_another_owner(&self, state: &State) -> Result<()> {
-        let owner = &state.owner;
-        if owner.is_empty() || *owner == self.owner() || state.entries.is_empty() {
+        if !self.is_anothers(state) {
             return Ok(());
         }
+        let owner = &state.owner;
         Err(DeployError::AnotherOwner { root_path: self.path("root_path")?, owner: owner.clone() }
             .into())
+    }
+
+    /// The state, unless it is another target's.
+    pub fn read_own_target_state(&self) -> Result<State> {
+        let state = self.read_state()?;
+        self.refuse_another_owner(&state)?;
+        Ok(state)
     }
 
     pub fn refuse_active_runs(&self, plan: &DeployPlan) -> Result<()> {

@@ -157,7 +157,7 @@ pub fn sync(
         deployment.refuse_a_wrong_setting()?;
     }
     with_lock(deployment, order.leave, operator, || {
-        deployment.refuse_another_owner(&deployment.read_state()?)?;
+        deployment.read_own_target_state()?;
         let changes = deployment.sync_changes(order.is_full)?;
         if !changes.is_empty() {
             deployment.sync(&changes)?;

@@ -29,7 +29,7 @@ pub fn run(global: &Global, place: &Where) -> Result<Verdict> {
 }
 
 fn configuration_with_ids(deployment: &Deployment) -> Result<Json> {
-    let state = deployment.read_state()?;
+    let state = deployment.read_own_target_state()?;
     let mut tree = deployment.tree.to_json();
     for (node, entry) in &state.entries {
         if !node.is_resource() {

@@ -83,7 +83,7 @@ impl Remote<'_> {
             return Err(usage(format!("there is no bundle here to say what `{key}` is")));
         };
         let deployment = site::open(&self.rest, self.global, project)?;
-        let state = deployment.read_state()?;
+        let state = deployment.read_own_target_state()?;
         let node = deployment.node_named(key, &state).map_err(|error| usage(error.to_string()))?;
         let Some(entry) = state.entries.get(&node) else {
             return Err(usage(format!("`{key}` is not deployed; `bundle deploy` does that")));

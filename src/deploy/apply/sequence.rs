@@ -17,8 +17,7 @@ impl Deployment<'_> {
     /// A failure skips what depends on it and nothing else, and the state of all the rest is kept.
     pub fn apply(&self, plan: &DeployPlan, progress: Progress) -> Result<()> {
         let has_files = !plan.files.is_empty();
-        let takes_over = !plan.state.owner.is_empty() && plan.state.owner != self.owner();
-        let has_resources = takes_over || changes_the_state(plan);
+        let has_resources = self.is_anothers(&plan.state) || changes_the_state(plan);
         let _runs_wait = self.workspace.hold_runs()?;
         let first =
             Stage { deployment: self, plan, nodes: self.needed_for_uploads(plan), progress };

@@ -44,7 +44,10 @@ impl Deployment<'_> {
             files.upload_every_library();
         }
         notes.retain(|node, _| steps[node].action != DeployAction::Skip);
-        let notes = notes.into_values().flatten().collect();
+        let mut notes: Vec<String> = notes.into_values().flatten().collect();
+        if self.is_anothers(&state) {
+            notes.push(format!("the resources of {} become this target's", state.owner));
+        }
         let plan = DeployPlan { steps, files, select: select.clone(), notes, state };
         containers::refuse_to_delete_what_is_kept(&plan)?;
         plan.refuse_to_destroy_what_is_protected()?;

@@ -88,6 +88,15 @@ fn another_target_cannot_take_the_same_root() {
 }
 
 #[test]
+fn another_targets_resources_are_not_taken_for_ones_own() {
+    let workspace = Workspace::start();
+    let other = another_target_on_a_deployed_root(&workspace);
+    for command in ["summary", "run any --remote", "deployment unbind any"] {
+        other.bundle(command).expect(1).says("holds target `test`");
+    }
+}
+
+#[test]
 fn a_renamed_target_takes_its_root_over() {
     let workspace = Workspace::start();
     deploys_to_an_empty_plan(&another_target_on_a_deployed_root(&workspace), "--take-over");
