@@ -5,7 +5,7 @@ use anyhow::Result;
 use axum::response::Response;
 
 use super::pages::go_to;
-use super::repair_page::must_be_able_to_run;
+use super::repair_page::RepairPage;
 use crate::operations::runs::RunError;
 use crate::plan::Inputs;
 use crate::server::call::Call;
@@ -28,11 +28,19 @@ pub(super) fn repair(call: &Call, run: Run) -> Result<Response> {
     if !is_as_it_was_shown(call, &run)? {
         return Ok(page);
     }
-    let tasks = Vec::from_iter(call.request.text("task"));
-    must_be_able_to_run(&tasks, &call.store.attempts(run.id)?)?;
-    match call.repair(run, tasks, Inputs::default()) {
+    match start_repair(call, run) {
         // The same click has got there first.
         Err(error) if matches!(error.downcast_ref(), Some(RunError::UnderWay(_))) => Ok(page),
-        outcome => outcome.and(Ok(page)),
+        outcome => Ok(outcome?.unwrap_or(page)),
     }
+}
+
+/// Returns a new preview, and starts nothing, if other tasks would run than were shown.
+fn start_repair(call: &Call, run: Run) -> Result<Option<Response>> {
+    let preview = RepairPage::new(call, &run)?;
+    if preview.has_changed {
+        return Ok(Some(preview.render()?));
+    }
+    call.repair(run, Vec::from_iter(call.request.text("task")), Inputs::default())?;
+    Ok(None)
 }

@@ -16,18 +16,22 @@ use crate::server::errors::invalid_state;
 use crate::store::{self, Attempt, Outcome, Rerun, Run, latest_attempts};
 
 #[derive(Serialize)]
-struct RepairPage<'a> {
+pub(super) struct RepairPage {
     run: RunRow,
     repairs: usize,
     /// The task to start from, if it is not those that failed.
     task: Option<String>,
-    due: Vec<Due<'a>>,
+    due: Vec<Due>,
     kept: usize,
+    /// Stands for `due`, so that a click can be checked against what was shown.
+    digest: String,
+    /// Whether a click has come back here, since a deploy had changed what would run.
+    pub has_changed: bool,
 }
 
 #[derive(Serialize)]
-struct Due<'a> {
-    key: &'a str,
+struct Due {
+    key: String,
     /// As it stands now.
     state: State,
     /// How much of a for-each or a child job runs.
@@ -48,7 +52,7 @@ pub(super) fn can_run_again(attempt: &Attempt) -> bool {
     attempt.start_time.is_some() || !is_held_back
 }
 
-pub(super) fn must_be_able_to_run(tasks: &[String], attempts: &[Attempt]) -> Result<()> {
+fn must_be_able_to_run(tasks: &[String], attempts: &[Attempt]) -> Result<()> {
     let latest = latest_attempts(attempts);
     for key in tasks {
         ensure!(
@@ -60,24 +64,41 @@ pub(super) fn must_be_able_to_run(tasks: &[String], attempts: &[Attempt]) -> Res
 }
 
 pub(super) fn show(call: &Call, run: Run) -> Result<Response> {
-    let task = call.request.text("task");
-    let tasks = Vec::from_iter(task.clone());
-    let attempts = call.store.attempts(run.id)?;
-    must_be_able_to_run(&tasks, &attempts)?;
-    let plan = call.repair_plan(Repair::new(run.clone(), tasks.clone())?)?;
-    let reused = reused_attempts(&plan, &as_if_repaired(&run, tasks), attempts.clone());
-    let latest = latest_attempts(&attempts);
-    let mut due = Vec::new();
-    for task in &plan.tasks {
-        let last = latest.get(task.key.as_str()).copied();
-        if last.is_none_or(|attempt| !reused.contains(&attempt.id)) {
-            let extent = extent(task, last, &attempts, &reused);
-            due.push(Due { key: &task.key, state: State::of_attempt(last), extent });
+    RepairPage::new(call, &run)?.render()
+}
+
+impl RepairPage {
+    pub fn new(call: &Call, run: &Run) -> Result<RepairPage> {
+        let task = call.request.text("task");
+        let tasks = Vec::from_iter(task.clone());
+        let attempts = call.store.attempts(run.id)?;
+        must_be_able_to_run(&tasks, &attempts)?;
+        let plan = call.repair_plan(Repair::new(run.clone(), tasks.clone())?)?;
+        let reused = reused_attempts(&plan, &as_if_repaired(run, tasks), attempts.clone());
+        let latest = latest_attempts(&attempts);
+        let mut due = Vec::new();
+        for task in &plan.tasks {
+            let last = latest.get(task.key.as_str()).copied();
+            if last.is_none_or(|attempt| !reused.contains(&attempt.id)) {
+                let extent = extent(task, last, &attempts, &reused);
+                due.push(Due { key: task.key.clone(), state: State::of_attempt(last), extent });
+            }
         }
+        let digest = crate::sha256(&serde_json::to_vec(&due)?);
+        Ok(RepairPage {
+            run: RunRow::new(run),
+            repairs: run.repairs.len(),
+            task,
+            kept: plan.tasks.len() - due.len(),
+            due,
+            has_changed: call.request.text("digest").is_some_and(|shown| shown != digest),
+            digest,
+        })
     }
-    let kept = plan.tasks.len() - due.len();
-    let repairs = run.repairs.len();
-    page(200, "repair.html", RepairPage { run: RunRow::new(&run), repairs, task, due, kept })
+
+    pub fn render(&self) -> Result<Response> {
+        page(200, "repair.html", self)
+    }
 }
 
 fn as_if_repaired(run: &Run, tasks: Vec<String>) -> Run {
