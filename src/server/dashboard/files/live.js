@@ -1,4 +1,4 @@
-// Keeps a page fresh: fetches it again, and swaps the parts that differ. It also keeps a click from acting twice.
+// Keeps a page fresh: fetches it again, and swaps the parts that differ.
 "use strict";
 
 const SLOW_AFTER = 5000;
@@ -85,11 +85,6 @@ async function keepFresh() {
   if (!document.hidden) await refresh();
   setTimeout(keepFresh, document.querySelector(".busy") ? 700 : 2000);
 }
-
-// The second click of two lands on whatever has taken the first one's place.
-addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("button, .button")) event.preventDefault();
-});
 
 // Choosing a task changes the page in place, so that a large graph keeps its position.
 addEventListener("click", (event) => {
