@@ -4,6 +4,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::items::with_a_failed_item;
 use super::words::{self, State, has_failed};
 use crate::plan::Plan;
 use crate::store::{Attempt, Millis, Outcome, Run, Store};
@@ -42,10 +43,12 @@ pub(super) fn of_tasks(store: &Store, plan: &Plan, runs: &[Run]) -> Result<Vec<T
     let mut rows: IndexMap<String, TaskHistory> =
         plan.tasks.iter().map(|task| (task.key.clone(), blank(&task.key, false))).collect();
     for (column, run) in runs.iter().rev().enumerate() {
-        for attempt in store.attempts(run.id)?.iter().filter(|attempt| attempt.item.is_none()) {
+        let attempts = store.attempts(run.id)?;
+        let troubled = with_a_failed_item(&attempts);
+        for attempt in attempts.iter().filter(|attempt| attempt.item.is_none()) {
             let row =
                 rows.entry(attempt.task.clone()).or_insert_with(|| blank(&attempt.task, true));
-            row.add(column, attempt);
+            row.add(column, attempt, troubled.contains(&attempt.id));
         }
     }
     let mut rows: Vec<TaskHistory> = rows.into_values().collect();
@@ -59,15 +62,16 @@ pub(super) fn of_tasks(store: &Store, plan: &Plan, runs: &[Run]) -> Result<Vec<T
 
 impl TaskHistory {
     /// The attempts of a run come in their order.
-    fn add(&mut self, column: usize, attempt: &Attempt) {
+    fn add(&mut self, column: usize, attempt: &Attempt, has_a_failed_item: bool) {
         let cell = &mut self.cells[column];
         let succeeded = attempt.outcome == Some(Outcome::Success);
-        let is_mended = succeeded && (cell.state.is_bad() || cell.state == State::MENDED);
+        let follows_a_failure = cell.state.is_bad() || cell.state == State::MENDED;
+        let is_mended = succeeded && (follows_a_failure || has_a_failed_item);
         cell.state = if is_mended { State::MENDED } else { State::of_attempt(Some(attempt)) };
         cell.duration = words::duration(attempt.start_time, attempt.end_time).filter(|_| succeeded);
         self.attempts += usize::from(attempt.start_time.is_some());
-        self.failures +=
-            usize::from(has_failed(attempt) && attempt.outcome != Some(Outcome::Canceled));
+        let is_a_failure = has_failed(attempt) && attempt.outcome != Some(Outcome::Canceled);
+        self.failures += usize::from(is_a_failure || has_a_failed_item);
     }
 
     fn sum_up(&mut self) {

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
+use super::items::with_a_failed_item;
 use super::words::State;
 use crate::engine::machine::reused_attempts;
 use crate::plan::{Plan, Task};
@@ -15,6 +16,7 @@ pub(super) struct RunState<'a> {
     /// Those that ran before a repair took them out of the plan, or renamed them.
     gone: Vec<Task>,
     by_task: HashMap<&'a str, Vec<&'a Attempt>>,
+    with_a_failed_item: HashSet<i64>,
     /// The attempts that the repair under way keeps. `None` if there is no such repair.
     kept: Option<HashSet<i64>>,
 }
@@ -33,7 +35,8 @@ impl<'a> RunState<'a> {
         let gone = gone.into_iter().map(|key| Task { key, ..Task::default() }).collect();
         let is_in_repair = run.outcome().is_none() && !run.repairs.is_empty();
         let kept = is_in_repair.then(|| reused_attempts(plan, run, attempts.to_vec()));
-        RunState { run, plan, attempts, gone, by_task, kept }
+        let with_a_failed_item = with_a_failed_item(attempts);
+        RunState { run, plan, attempts, gone, by_task, with_a_failed_item, kept }
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &Task> {
@@ -55,12 +58,17 @@ impl<'a> RunState<'a> {
     }
 
     pub fn current(&self, key: &str) -> Option<&'a Attempt> {
-        self.attempts_of(key).last().copied().filter(|attempt| self.counts(attempt))
+        let last = *self.attempts_of(key).last()?;
+        // No repair runs a task that has gone.
+        (self.counts(last) || self.gone.iter().any(|gone| gone.key == key)).then_some(last)
     }
 
     pub fn state_of(&self, key: &str) -> State {
         let earlier = self.attempts_of(key);
-        let has_failed = earlier.iter().any(|attempt| State::of_attempt(Some(attempt)).is_bad());
+        let has_failed = earlier.iter().any(|attempt| {
+            State::of_attempt(Some(attempt)).is_bad()
+                || self.with_a_failed_item.contains(&attempt.id)
+        });
         match self.current(key) {
             None if !earlier.is_empty() => State::DUE,
             Some(last) if last.outcome == Some(Outcome::Success) && has_failed => State::MENDED,

@@ -105,7 +105,7 @@ fn items_of(run: &RunState, attempt: &Attempt, from: usize) -> Option<Items> {
     if outer.outcome.is_none() {
         items.retain(|item| run.counts(item) || item.outcome.is_some_and(|it| !it.is_failure()));
     }
-    (!items.is_empty()).then(|| Items::new(outer, items, from))
+    (!items.is_empty()).then(|| Items::new(outer, items, run.attempts, from))
 }
 
 fn index_of(attempt: &Attempt) -> Option<usize> {

@@ -126,6 +126,10 @@ impl AttemptRow {
             input: input.map(|text| format!("{text:.LONGEST_INPUT$}")),
         }
     }
+
+    pub fn in_state(self, state: State) -> AttemptRow {
+        AttemptRow { state, ..self }
+    }
 }
 
 #[derive(Serialize)]
