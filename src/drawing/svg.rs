@@ -9,7 +9,7 @@ use super::picture::{Arrow, Picture, Shape};
 
 /// From this many shapes, each is a single small line.
 const COMPACT_FROM: usize = 40;
-const LONGEST_LABEL: usize = 30;
+const LONGEST_LABEL: usize = 36;
 /// A page may shrink a picture of up to this width to fit, and scrolls a wider one.
 const WIDEST_SHRUNK: f64 = 1700.0;
 const MARGIN: f64 = 12.0;

@@ -44,6 +44,8 @@ pub struct Status {
     pub next_in_zone: Option<String>,
     /// The ids of the jobs whose ends it waits for.
     pub awaited_jobs: Vec<i64>,
+    /// Those of them that have ended as it wants, since it last fired.
+    pub ended_jobs: Vec<i64>,
     pub problem: Option<String>,
 }
 
@@ -77,6 +79,7 @@ impl Armed {
         Status {
             next_in_zone: self.next_in_zone(),
             awaited_jobs,
+            ended_jobs: self.progress.completed.iter().copied().collect(),
             text: self.rule.kind.to_string(),
             is_paused: self.rule.is_paused,
             next: if fires_when_due { self.due } else { None },

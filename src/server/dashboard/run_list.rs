@@ -32,10 +32,12 @@ impl RunsPage {
         let older = runs.get(filter.limit).map(|run| run.id + 1);
         runs.truncate(filter.limit);
         let Some(before) = before else { return Ok(RunsPage { runs, older, newer: None }) };
-        let later =
-            runs_of(call.store, job, Filter { after: Some(before.saturating_sub(1)), ..filter })?;
+        let after = Some(before.saturating_sub(1));
+        let mut later =
+            runs_of(call.store, job, Filter { after, limit: filter.limit + 1, ..filter })?;
         // The newest page has no bound, so that new runs appear on it.
-        let is_newest = later.len() < filter.limit;
+        let is_newest = later.len() <= filter.limit;
+        later.truncate(filter.limit);
         let newer = later.last().map(|run| if is_newest { i64::MAX } else { run.id + 1 });
         Ok(RunsPage { runs, older, newer })
     }
@@ -71,7 +73,7 @@ pub(super) fn show(call: &Call) -> Result<Response> {
         ..Filter::default()
     };
     let named = call.store.jobs_called(job.trim())?;
-    let problem = match &named[..] {
+    let mut problem = match &named[..] {
         [first, _, ..] => Some(format!(
             "Several jobs are called that. These are the runs of {} in {}.",
             job_name(first.name(), &first.key),
@@ -83,6 +85,9 @@ pub(super) fn show(call: &Call) -> Result<Response> {
     let key = Some(job.trim()).filter(|key| !key.is_empty());
     let RunsPage { runs, older, newer } =
         RunsPage::read(call, named.first(), Filter { job: key, ..filter })?;
+    if key.is_some() && named.is_empty() && runs.is_empty() {
+        problem = Some("No deployed job has exactly that key, name or id.".into());
+    }
     let runs = runs.iter().map(RunRow::new).collect();
     page(200, "runs.html", RunList { runs, older, newer, only, job, first, last, zone, problem })
 }

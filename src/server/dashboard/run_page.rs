@@ -21,6 +21,7 @@ struct RunPage<'a> {
     run: RunRow,
     /// The id of its job, if that is deployed.
     job: Option<String>,
+    job_is_gone: bool,
     message: &'a str,
     /// How many runs the job allows at a time, if this one waits for that.
     queued_behind: Option<usize>,
@@ -58,6 +59,7 @@ pub(super) fn show(call: &Call, run: &Run) -> Result<Response> {
     };
     let values = RunPage {
         run: RunRow::new(run),
+        job_is_gone: job.is_none() && run.inputs.is_deployed && !run.is_one_off,
         job: job.map(|job| job.id),
         message: &run.message,
         queued_behind: (run.phase == Phase::Queued).then_some(plan.job.max_concurrent_runs),

@@ -95,6 +95,8 @@ addEventListener("click", (event) => {
   getSelection().removeAllRanges();
   isPressed = false;
   refresh();
+  const isBelowTheScreen = byId("task").getBoundingClientRect().top > innerHeight;
+  if (isBelowTheScreen) byId("task").scrollIntoView();
 });
 
 // A page that the browser has kept would name the run that it started last time, in place of starting another.
@@ -110,5 +112,7 @@ for (const chosen of document.querySelectorAll(".chosen")) {
   chosen.closest(".scroll").scrollBy(own.x + own.width / 2 - pane.x - pane.width / 2, own.y + own.height / 2 - pane.y - pane.height / 2);
 }
 localise(document);
+// The latest runs are on the right.
+document.querySelector("#matrix .scroll")?.scrollTo(1e9, 0);
 byId("log")?.scrollTo(0, 1e9);
 if (document.querySelector("[data-live]")) setTimeout(keepFresh, 500);
