@@ -29,7 +29,7 @@ def open_gate():
 
 def open_job(name):
     page.goto(URL)
-    link(name).click()
+    link(name).and_(page.locator(".strong")).click()
 
 
 def start(name):
@@ -73,6 +73,13 @@ def retries_are_counted_and_each_has_a_link():
     expect(page.locator("#task h2")).to_contain_text("Failed")
     open_job("Café São Paulo")
     expect(page.locator("#matrix")).to_contain_text("14 of 15")
+
+
+def an_items_retry_is_marked():
+    run_until("shaky_item", "Succeeded after a failure")
+    expect(page.locator("#task h3").last).to_contain_text("1 succeeded after a failure 1 succeeded")
+    open_job("shaky_item")
+    expect(page.locator("#matrix")).to_contain_text("1 of 1")
 
 
 def latest_is_the_last_whole_run():
@@ -131,6 +138,17 @@ def two_clicks_act_once():
     assert count_runs() == 2
 
 
+def a_second_tap_misses_the_button_that_has_taken_the_place():
+    open_job("held")
+    box = button("Pause").bounding_box()
+    for _ in range(2):
+        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        page.wait_for_timeout(300)
+    button("Resume").wait_for()
+    page.reload()
+    expect(button("Resume")).to_be_visible()
+
+
 def an_old_cancel_does_not_stop_a_repair():
     run_until("fails_once", "Failed")
     link("Repair…").click()
@@ -161,20 +179,25 @@ def a_task_that_is_held_back_cannot_be_run():
     expect(page.get_by_role("alert")).to_contain_text("held back")
 
 
-def a_renamed_task_keeps_its_link():
+def a_task_that_is_renamed_is_previewed_again_and_keeps_its_link():
     run_until("fails_once", "Failed")
-    deploy("task_key: shaky", "task_key: steady")
-    deploy("test {{task.execution_count}} -gt 1 && sh ./gate.sh", "true")
     link("Repair…").click()
+    button("Run 2 tasks").wait_for()
+    deploy("task_key: shaky", "task_key: steady")
+    deploy("test {{task.execution_count}} -gt 1 && ", "")
     button("Run 2 tasks").click()
-    expect(page.locator("h1")).to_contain_text("Succeeded")
+    expect(page.get_by_role("alert")).to_contain_text("a deploy has changed what would run")
+    expect(page.locator("#due .strong")).to_have_text(["steady", "last"])
+    button("Run 2 tasks").click()
+    expect(page.locator("#timeline tr", has_text="shaky").locator(".square")).to_have_attribute("title", "Failed")
     page.locator("#timeline").get_by_role("link", name="shaky").click()
     expect(page.locator("#task h2")).to_contain_text("Failed")
+    open_gate()
 
 
 def a_parent_names_what_it_waits_for_and_what_a_repair_runs():
     open_job("parent")
-    expect(page.locator("#facts")).to_contain_text("Café São Paulo")
+    expect(page.locator("#facts")).to_contain_text("Café São Paulo is still awaited")
     run_until("parent", "Failed")
     link("Repair…").click()
     expect(page.locator("#due")).to_contain_text("every task of fails_once")
