@@ -1,8 +1,8 @@
 //! Plans `bundle run FILE` for a file that no job names, as a job of one task. Its key is the file's path.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::own_python::packages;
@@ -40,13 +40,13 @@ pub(super) fn add_task(
     Ok(())
 }
 
-fn definition(action: &Action, path: &str) -> BTreeMap<String, Json> {
+fn definition(action: &Action, path: &str) -> IndexMap<String, Json> {
     let (kind, settings) = match action {
         Action::Notebook { .. } => (TaskKind::Notebook, json!({ "notebook_path": path })),
         Action::Sql { .. } => (TaskKind::Sql, json!({ "file": { "path": path } })),
         _ => (TaskKind::SparkPython, json!({ "python_file": path })),
     };
-    BTreeMap::from([(kind.key().into(), settings)])
+    IndexMap::from([(kind.key().into(), settings)])
 }
 
 fn action(files: &dyn Files, bundle: Checked, plan: &Plan) -> Result<Action, PlanError> {

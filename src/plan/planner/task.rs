@@ -1,7 +1,6 @@
 //! Plans one task: the settings that every type has, and the action of its own type.
 
-use std::collections::BTreeMap;
-
+use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::context::Planner;
@@ -51,8 +50,9 @@ impl Planner<'_> {
         })
     }
 
-    fn definition(&self, task: &Task) -> BTreeMap<String, Json> {
-        let mut definition = BTreeMap::new();
+    fn definition(&self, task: &Task) -> IndexMap<String, Json> {
+        // Room for more would add up over thousands of tasks.
+        let mut definition = IndexMap::with_capacity(1);
         if let Some(body) = task.body {
             definition.insert(body.key.to_string(), self.read.data_for_display(&body.value));
         }
