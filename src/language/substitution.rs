@@ -74,7 +74,7 @@ pub fn is_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
 }
 
-pub fn is_path(path: &str) -> bool {
+fn is_path(path: &str) -> bool {
     path.split(['.']).all(is_segment)
 }
 

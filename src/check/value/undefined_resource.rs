@@ -3,7 +3,7 @@
 use super::site::Site;
 use crate::check::context::{Check, Link, ResourceName};
 use crate::language::schema::{StructId, Type};
-use crate::language::substitution::{braces, is_path};
+use crate::language::substitution::find_all;
 use crate::syntax::{Help, Node, choices, did_you_mean, near_miss, rule};
 
 rule! {
@@ -27,12 +27,7 @@ pub(super) fn check<'a>(check: &Check<'a>, site: &Site<'a>, text: &'a str) {
     if matches!(site.section, "variables" | "definitions") {
         return;
     }
-    for found in braces(text) {
-        let is_relevant =
-            found.path.starts_with("resources") || found.path.starts_with("artifacts");
-        if !is_relevant || !is_path(found.path) {
-            continue;
-        }
+    for found in find_all(text) {
         let typed = &text[found.range];
         let path: Vec<&str> = found.path.split(['.', '[']).collect();
         let fault = match path[..] {
