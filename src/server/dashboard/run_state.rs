@@ -43,8 +43,8 @@ impl<'a> RunState<'a> {
         self.plan.tasks.iter().chain(&self.gone)
     }
 
-    pub fn is_gone(&self, task: &Task) -> bool {
-        self.gone.iter().any(|gone| gone.key == task.key)
+    pub fn is_gone(&self, key: &str) -> bool {
+        self.gone.iter().any(|gone| gone.key == key)
     }
 
     pub fn attempts_of(&self, key: &str) -> &[&'a Attempt] {
@@ -60,7 +60,7 @@ impl<'a> RunState<'a> {
     pub fn current(&self, key: &str) -> Option<&'a Attempt> {
         let last = *self.attempts_of(key).last()?;
         // No repair runs a task that has gone.
-        (self.counts(last) || self.gone.iter().any(|gone| gone.key == key)).then_some(last)
+        if self.counts(last) || self.is_gone(key) { Some(last) } else { None }
     }
 
     pub fn state_of(&self, key: &str) -> State {
@@ -80,7 +80,7 @@ impl<'a> RunState<'a> {
     pub fn wait_of(&self, task: &Task) -> Option<String> {
         if self.run.phase != Phase::Running
             || self.current(&task.key).is_some()
-            || self.is_gone(task)
+            || self.is_gone(&task.key)
         {
             return None;
         }

@@ -58,10 +58,15 @@ impl<'a> TaskPanel<'a> {
         Ok(TaskPanel {
             key: &task.key,
             label: chosen.map_or(task.key.clone(), Attempt::label),
-            kind: if run.is_gone(task) { "no longer in the job".into() } else { words::kind(task) },
+            kind: if run.is_gone(&task.key) {
+                "no longer in the job".into()
+            } else {
+                words::kind(task)
+            },
             state: chosen.map_or(run.state_of(key), |attempt| State::of_attempt(Some(attempt))),
             wait: run.wait_of(task),
-            can_run_again: !run.is_gone(task) && run.current(&task.key).is_none_or(can_run_again),
+            can_run_again: !run.is_gone(&task.key)
+                && run.current(&task.key).is_none_or(can_run_again),
             is_a_failed_item: index.is_some() && tries.clone().next_back().is_some_and(has_failed),
             tries: tries.map(AttemptRow::new).collect(),
             started: chosen
