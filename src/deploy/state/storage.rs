@@ -22,9 +22,15 @@ const NEWEST_VERSION: u64 = 3;
 pub fn last_deployed_job(workspace: &dyn Workspace, id: &str, live: &Json) -> Result<Option<Json>> {
     let metadata = live["deployment"]["metadata_file_path"].as_str().unwrap_or_default();
     let Some((folder, _)) = metadata.rsplit_once('/') else { return Ok(None) };
-    let Some(bytes) = workspace.read(&format!("{folder}/{FILE}"))? else { return Ok(None) };
-    let state: State = serde_json::from_slice(&bytes)?;
+    let Some(state) = read_json::<State>(workspace, &format!("{folder}/{FILE}"))? else {
+        return Ok(None);
+    };
     Ok(state.entries.into_values().find(|entry| entry.id == id).map(|entry| entry.settings))
+}
+
+fn read_json<T: DeserializeOwned>(workspace: &dyn Workspace, path: &str) -> Result<Option<T>> {
+    let Some(bytes) = workspace.read(path)? else { return Ok(None) };
+    Ok(Some(serde_json::from_slice(&bytes).with_context(|| format!("`{path}` is damaged"))?))
 }
 
 impl Deployment<'_> {
@@ -44,9 +50,7 @@ impl Deployment<'_> {
     }
 
     fn read_stored<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        let path = self.state_file(name)?;
-        let Some(bytes) = self.workspace.read(&path)? else { return Ok(None) };
-        Ok(Some(serde_json::from_slice(&bytes).with_context(|| format!("`{path}` is damaged"))?))
+        read_json(self.workspace, &self.state_file(name)?)
     }
 
     fn read_own_state(&self) -> Result<Option<State>> {
