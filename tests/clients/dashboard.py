@@ -139,12 +139,13 @@ def two_clicks_act_once():
 
 
 def a_second_tap_misses_the_button_that_has_taken_the_place():
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
     open_job("held")
-    box = button("Pause").bounding_box()
-    for _ in range(2):
-        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        page.wait_for_timeout(300)
-    button("Resume").wait_for()
+    button("Pause").click()
+    box = button("Resume").bounding_box()
+    page.on("request", lambda request: request.method == "POST" and problems.append(request.url))
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     page.reload()
     expect(button("Resume")).to_be_visible()
 
